@@ -8,8 +8,6 @@
 
 #include <math.h>
 
-#include "util/sparse_bitset.h"
-
 /* Trip counts are unknown, so these are the usual guesses. */
 static const float trips_at_depth[] = {8, 4, 2};
 
@@ -200,101 +198,6 @@ ml_memory_latency(nir_instr *instr)
                 ? ML_VMEM_LATENCY
                 : 0;
    }
-}
-
-struct ml_registers
-ml_def_registers(const struct memlift_target *target, nir_def *def)
-{
-   const nir_instr_type type = nir_def_instr(def)->type;
-   if (type == nir_instr_type_load_const || type == nir_instr_type_undef ||
-       type == nir_instr_type_deref)
-      return (struct ml_registers){0};
-
-   if (def->bit_size == 1)
-      return (struct ml_registers){.sgprs = (int)(def->num_components * target->wave_size / 32)};
-
-   const int dwords = DIV_ROUND_UP(def->bit_size * def->num_components, 32);
-   return def->divergent ? (struct ml_registers){.vgprs = dwords}
-                         : (struct ml_registers){.sgprs = dwords};
-}
-
-/* A backward walk over one block. */
-struct liveness {
-   /* By def->index. */
-   struct ml_registers *size;
-   /* A value is live when its entry names the current block. */
-   const nir_block **live_in;
-
-   const nir_block *block;
-   struct ml_registers live;
-};
-
-static void
-make_live(struct liveness *state, unsigned index)
-{
-   if (state->live_in[index] == state->block)
-      return;
-   state->live_in[index] = state->block;
-   state->live.vgprs += state->size[index].vgprs;
-   state->live.sgprs += state->size[index].sgprs;
-}
-
-static bool
-make_src_live(nir_src *src, void *state)
-{
-   make_live(state, src->ssa->index);
-   return true;
-}
-
-static void
-walk_block(struct liveness *state, nir_block *block, struct ml_registers *demand)
-{
-   state->block = block;
-   state->live = (struct ml_registers){0};
-
-   U_SPARSE_BITSET_FOREACH_SET(&block->live_out, index)
-      make_live(state, index);
-   nir_if *next_if = nir_block_get_following_if(block);
-   if (next_if)
-      make_src_live(&next_if->condition, state);
-
-   nir_foreach_instr_reverse(instr, block) {
-      demand[instr->index] = state->live;
-      if (instr->type == nir_instr_type_phi)
-         continue;
-
-      const nir_def *def = nir_instr_def(instr);
-      if (def && state->live_in[def->index] == block) {
-         state->live.vgprs -= state->size[def->index].vgprs;
-         state->live.sgprs -= state->size[def->index].sgprs;
-      }
-      nir_foreach_src(instr, make_src_live, state);
-   }
-}
-
-struct ml_registers *
-ml_register_demand(void *mem_ctx, const struct memlift_target *target, nir_function_impl *impl)
-{
-   nir_metadata_require(impl, nir_metadata_block_index | nir_metadata_live_defs);
-   struct ml_registers *demand =
-      rzalloc_array(mem_ctx, struct ml_registers, nir_index_instrs(impl));
-
-   struct liveness state;
-   state.size = rzalloc_array(NULL, struct ml_registers, impl->ssa_alloc);
-   state.live_in = rzalloc_array(state.size, const nir_block *, impl->ssa_alloc);
-
-   nir_foreach_block(block, impl) {
-      nir_foreach_instr(instr, block) {
-         nir_def *def = nir_instr_def(instr);
-         if (def)
-            state.size[def->index] = ml_def_registers(target, def);
-      }
-   }
-   nir_foreach_block(block, impl)
-      walk_block(&state, block, demand);
-
-   ralloc_free(state.size);
-   return demand;
 }
 
 struct chain {

@@ -14,6 +14,7 @@
 
 #include "nir.h"
 #include "occupancy.h"
+#include "pressure.h"
 
 /* Cycles from issue to result. These are the figures that ACO schedules for. */
 #define ML_VMEM_LATENCY        320
@@ -52,27 +53,6 @@ ml_branch_cycles(const struct memlift_target *target);
 /* Cycles until the result of a memory access arrives; 0 for other instructions. */
 unsigned
 ml_memory_latency(nir_instr *instr);
-
-struct ml_registers {
-   int vgprs;
-   int sgprs;
-};
-
-static inline struct ml_registers
-ml_add_registers(struct ml_registers a, struct ml_registers b)
-{
-   return (struct ml_registers){a.vgprs + b.vgprs, a.sgprs + b.sgprs};
-}
-
-/* The registers that hold a value. */
-struct ml_registers
-ml_def_registers(const struct memlift_target *target, nir_def *def);
-
-/* The registers that are live right after each instruction, by instr->index, which this sets.
- * The array belongs to mem_ctx.
- */
-struct ml_registers *
-ml_register_demand(void *mem_ctx, const struct memlift_target *target, nir_function_impl *impl);
 
 /* Totals for one wave, with each block weighted by its frequency. */
 struct ml_estimate {

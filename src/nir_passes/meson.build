@@ -46,6 +46,7 @@ nir_passes_files = files(
   'occupancy.c',
   'options.c',
   'pointers.c',
+  'pressure.c',
   'remark.c',
   'resource.c',
   'smem.c',
