@@ -29,15 +29,16 @@
 struct surveyor {
    const struct memlift_context *ctx;
    struct util_dynarray events;
-   float *frequencies;
+   struct ml_place *blocks;
 };
 
 static void
-survey_block(struct surveyor *s, nir_block *block, struct ml_event event)
+survey_block(struct surveyor *s, nir_block *block, nir_loop *loop, unsigned depth)
 {
-   s->frequencies[block->index] = ml_block_frequency(block);
+   s->blocks[block->index] = (struct ml_place){loop, depth, ml_block_frequency(block)};
 
    nir_foreach_instr(instr, block) {
+      struct ml_event event = {instr};
       struct ml_access load;
       if (instr->type == nir_instr_type_alu)
          continue;
@@ -54,7 +55,6 @@ survey_block(struct surveyor *s, nir_block *block, struct ml_event event)
       } else {
          continue;
       }
-      event.instr = instr;
       util_dynarray_append(&s->events, event);
    }
 }
@@ -64,8 +64,7 @@ survey_list(struct surveyor *s, struct exec_list *list, nir_loop *loop, unsigned
 {
    foreach_list_typed(nir_cf_node, node, node, list) {
       if (node->type == nir_cf_node_block) {
-         survey_block(s, nir_cf_node_as_block(node),
-                      (struct ml_event){.loop = loop, .depth = depth});
+         survey_block(s, nir_cf_node_as_block(node), loop, depth);
       } else if (node->type == nir_cf_node_loop) {
          survey_list(s, &nir_cf_node_as_loop(node)->body, nir_cf_node_as_loop(node), depth + 1);
       } else {
@@ -79,12 +78,12 @@ static struct ml_survey
 survey_function(const struct ml_loads *loads)
 {
    struct surveyor s = {.ctx = loads->ctx,
-                        .frequencies =
-                           ralloc_array(loads->mem_ctx, float, loads->impl->num_blocks)};
+                        .blocks =
+                           ralloc_array(loads->mem_ctx, struct ml_place, loads->impl->num_blocks)};
    util_dynarray_init(&s.events, loads->mem_ctx);
    survey_list(&s, &loads->impl->body, NULL, 0);
    return (struct ml_survey){util_dynarray_begin(&s.events),
-                             s.events.size ? util_dynarray_end(&s.events) : NULL, s.frequencies};
+                             s.events.size ? util_dynarray_end(&s.events) : NULL, s.blocks};
 }
 
 /* Tries fewer and fewer waves, for as long as the loads that this lets join repay them. */

@@ -66,13 +66,15 @@ struct ml_survey {
          /* Something that no load may pass. */
          ML_EVENT_EXIT,
       } kind;
-      /* The innermost loop around it, and how many ifs and loops there are. */
-      nir_loop *loop;
-      unsigned depth;
    } *events, *end;
 
    /* By block index. */
-   const float *frequencies;
+   const struct ml_place {
+      /* The innermost loop around the block, and how many ifs and loops there are. */
+      nir_loop *loop;
+      unsigned depth;
+      float frequency;
+   } *blocks;
 };
 
 /* Changes nothing. The plan is a ralloc context of its own. */

@@ -13,12 +13,8 @@
 static bool
 is_in_reach(const struct planner *p, const nir_instr *instr)
 {
-   unsigned depth = 0;
-   for (nir_cf_node *node = instr->block->cf_node.parent; node != p->owner; node = node->parent) {
-      if (node->type != nir_cf_node_if || ++depth > ML_MAX_GUARDS)
-         return false;
-   }
-   return true;
+   const struct ml_place *place = place_of(p, instr);
+   return place->loop == p->loop && place->depth - p->depth <= ML_MAX_GUARDS;
 }
 
 static bool
@@ -198,7 +194,7 @@ ml_join_batch(struct planner *p, const struct ml_access *load, unsigned batch, s
    attempt.miss = (struct ml_miss){load->instr};
 
    const bool guarded = load->instr->block->cf_node.parent != p->owner;
-   if (load_can_move(&attempt, load->instr)) {
+   if (load_can_move(&attempt, load->instr) && ml_has_room_for_result(&attempt, load->instr)) {
       if (guarded && ml_can_speculate(p->loads->ctx, load->instr) && try_join(&attempt, load, true))
          return true;
       roll_back(&attempt, 0);

@@ -138,15 +138,16 @@ plan_load(struct planner *p, const struct ml_access *load)
 static void
 plan_event(struct planner *p, const struct ml_event *event)
 {
+   const struct ml_place *place = place_of(p, event->instr);
    struct ml_access load;
    if (event->kind == ML_EVENT_EXIT) {
       p->first_open = num_batches(p);
       p->last_exit = event->instr->index;
-   } else if (event->loop != p->loop) {
+   } else if (place->loop != p->loop) {
       /* It belongs to an inner loop. */
    } else if (event->kind == ML_EVENT_JUMP) {
       p->last_jump = event->instr->index;
-   } else if (event->depth - p->depth <= ML_MAX_GUARDS && !has_left(p, event->instr)) {
+   } else if (place->depth - p->depth <= ML_MAX_GUARDS && !has_left(p, event->instr)) {
       ml_access_of(event->instr, &load);
       plan_load(p, &load);
    }
@@ -162,7 +163,7 @@ is_worth_planning(const struct planner *p, const struct ml_event *first, const s
       end--;
    if (end - first < 2)
       return false;
-   if (first->depth == p->depth)
+   if (place_of(p, first->instr)->depth == p->depth)
       return true;
 
    nir_cf_node *node = &first->instr->block->cf_node;
@@ -228,7 +229,6 @@ compare_moves(const void *first, const void *second)
 struct ml_plan *
 ml_plan_batches(const struct ml_loads *loads, const struct ml_survey *survey, unsigned waves)
 {
-
    struct ml_plan *plan = rzalloc(loads->mem_ctx, struct ml_plan);
    util_dynarray_init(&plan->batches, plan);
    util_dynarray_init(&plan->moves, plan);

@@ -33,10 +33,12 @@ frequency_in_batch(const struct planner *p, nir_instr *instr, uint32_t guards)
    if (!guards)
       return p->frequency;
 
-   const struct ml_path path = ml_path_to(instr->block, p->owner);
+   unsigned level = place_of(p, instr)->depth - p->depth;
    float frequency = p->frequency;
-   u_foreach_bit(i, guards & BITFIELD_MASK(path.length))
-      frequency *= ml_branch_odds(path.guards[i].nif);
+   for (nir_cf_node *node = instr->block->cf_node.parent; level--; node = node->parent) {
+      if (guards & BITFIELD_BIT(level))
+         frequency *= ml_branch_odds(nir_cf_node_as_if(node));
+   }
    return frequency;
 }
 
@@ -196,6 +198,23 @@ ml_price_load(const struct attempt *attempt, nir_instr *load)
    return member;
 }
 
+static bool
+lack_registers(struct attempt *attempt)
+{
+   attempt->miss.reason = "the registers would cost more waves than they repay";
+   attempt->planner->plan->wants_registers = true;
+   return false;
+}
+
+bool
+ml_has_room_for_result(struct attempt *attempt, nir_instr *load)
+{
+   const struct ml_budget *budget = &attempt->planner->plan->budget;
+   return ml_budget_has_room(budget, attempt->anchor, load->index,
+                             ml_def_registers(budget->target, nir_instr_def(load))) ||
+          lack_registers(attempt);
+}
+
 bool
 ml_pay_for_load(struct attempt *attempt, const struct member *member)
 {
@@ -212,7 +231,5 @@ ml_pay_for_load(struct attempt *attempt, const struct member *member)
    }
 
    ml_budget_refund(&plan->budget, member->work);
-   attempt->miss.reason = "the registers would cost more waves than they repay";
-   plan->wants_registers = true;
-   return false;
+   return lack_registers(attempt);
 }

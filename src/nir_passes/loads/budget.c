@@ -89,16 +89,25 @@ add_demand(struct ml_budget *budget, unsigned begin, unsigned end, int vgprs, in
 }
 
 bool
-ml_budget_reserve(struct ml_budget *budget, unsigned begin, unsigned end, struct ml_registers more)
+ml_budget_has_room(const struct ml_budget *budget, unsigned begin, unsigned end,
+                   struct ml_registers more)
 {
-   if (!more.vgprs && !more.sgprs)
-      return true;
-
    for (unsigned i = begin; i < end; i++) {
       if ((more.vgprs && budget->demand[i].vgprs + more.vgprs > budget->limit.vgprs) ||
           (more.sgprs && budget->demand[i].sgprs + more.sgprs > budget->limit.sgprs))
          return false;
    }
+   return true;
+}
+
+bool
+ml_budget_reserve(struct ml_budget *budget, unsigned begin, unsigned end, struct ml_registers more)
+{
+   if (!more.vgprs && !more.sgprs)
+      return true;
+   if (!ml_budget_has_room(budget, begin, end, more))
+      return false;
+
    add_demand(budget, begin, end, more.vgprs, more.sgprs);
    return true;
 }

@@ -44,7 +44,12 @@ ml_budget_waves(const struct ml_budget *budget);
 void
 ml_budget_allow_waves(struct ml_budget *budget, unsigned waves);
 
-/* Keeps more registers live from index begin up to end, unless that would pass the limit. */
+/* Whether more registers can be live from index begin up to end, within the limit. */
+bool
+ml_budget_has_room(const struct ml_budget *budget, unsigned begin, unsigned end,
+                   struct ml_registers more);
+
+/* Keeps them live, if so. */
 bool
 ml_budget_reserve(struct ml_budget *budget, unsigned begin, unsigned end, struct ml_registers more);
 

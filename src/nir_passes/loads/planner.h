@@ -95,10 +95,16 @@ num_batches(const struct planner *p)
    return util_dynarray_num_elements(&p->plan->batches, struct ml_batch);
 }
 
+static inline const struct ml_place *
+place_of(const struct planner *p, const nir_instr *instr)
+{
+   return &p->survey->blocks[instr->block->index];
+}
+
 static inline float
 frequency_of(const struct planner *p, const nir_block *block)
 {
-   return p->survey->frequencies[block->index];
+   return p->survey->blocks[block->index].frequency;
 }
 
 static inline bool
@@ -117,6 +123,10 @@ ml_join_batch(struct planner *p, const struct ml_access *load, unsigned batch,
 /* Whether the load's if holds only the load and its address, and so can go if the load does. */
 bool
 ml_is_all_of_its_if(const struct attempt *attempt, nir_instr *load);
+
+/* Whether the load's result alone would fit. Most attempts in a large shader end here. */
+bool
+ml_has_room_for_result(struct attempt *attempt, nir_instr *load);
 
 /* What the load and all that the attempt has taken along cost. */
 struct member
