@@ -19,6 +19,7 @@ struct sim_texel_format {
    /* For each component, which of the layout's red, green, blue and alpha it is, or -1. */
    int colours[4];
    uint8_t ones, border_ones; /* the components that are 1 always, and 1 out of range */
+   uint32_t border[4];        /* the others out of range */
 };
 
 struct sim_access {

@@ -86,9 +86,18 @@ struct sim_memory_fields {
    bool glc, offen, idxen, d16, a16, unnormalized;
    uint8_t format, dmask;
    enum sim_dim dim;
-   uint8_t num_coords;
-   uint16_t coords[5]; /* the registers of an image address */
+
+   /* The registers of an image address: a texel offset, two sets of derivatives, the position. */
+   uint8_t num_coords, slope_dwords, first_position;
+   uint16_t coords[10];
 };
+
+/* How many axes have derivatives, which the layers of an array and the faces of a cube do not. */
+static inline unsigned
+sim_sloped_axes(enum sim_dim dim)
+{
+   return dim == SIM_3D ? 3 : dim == SIM_1D || dim == SIM_1D_ARRAY ? 1 : 2;
+}
 
 struct sim_instr {
    const struct sim_opcode *op;

@@ -455,7 +455,12 @@ decode_image_address(struct decoder *d)
    unsigned coords = coords_of_dim[mem->dim] + !!(instr->op->flags & SIM_OP_MIP);
    if (instr->op->access == SIM_IMAGE_SIZE)
       coords = 1;
-   coords = DIV_ROUND_UP(coords, 1 + mem->a16) + !!(instr->op->flags & SIM_OP_TEXEL_OFFSET);
+   if (instr->op->flags & SIM_OP_GIVEN_SLOPES) {
+      const unsigned per_dword = instr->op->flags & SIM_OP_HALF_SLOPES ? 2 : 1;
+      mem->slope_dwords = DIV_ROUND_UP(sim_sloped_axes(mem->dim), per_dword);
+   }
+   mem->first_position = !!(instr->op->flags & SIM_OP_TEXEL_OFFSET) + 2 * mem->slope_dwords;
+   coords = mem->first_position + DIV_ROUND_UP(coords, 1 + mem->a16);
    if ((mem->dim >= SIM_2D_MSAA && instr->op->flags & (SIM_OP_MIP | SIM_OP_SAMPLES)) ||
        (instr->dwords > 2 && instr->dwords != 2 + DIV_ROUND_UP(coords - 1, 4))) {
       instr->unsupported = "an invalid address";

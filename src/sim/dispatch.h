@@ -11,7 +11,7 @@
 
 /* One dispatch, as its registers describe it. */
 struct sim_launch {
-   uint64_t code_va;
+   uint64_t code_va, border_colours_va;
    unsigned wave_size;
    uint32_t first_group[3], num_groups[3];
    uint32_t group_size[3], last_group_size[3];

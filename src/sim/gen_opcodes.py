@@ -43,7 +43,10 @@ FLAGS = {
     'SIM_OP_MIP': r'image_.*_(mip|l|l_o)',
     'SIM_OP_SAMPLES': r'image_(sample|gather4).*',
     'SIM_OP_GATHERS': r'image_gather4.*',
-    'SIM_OP_TEXEL_OFFSET': r'image_.*_o',
+    'SIM_OP_TEXEL_OFFSET': r'image_.*_o(_g16)?',
+    'SIM_OP_QUAD_SLOPES': r'image_sample(_o)?',
+    'SIM_OP_GIVEN_SLOPES': r'image_sample_d(_.*)?',
+    'SIM_OP_HALF_SLOPES': r'image_.*_g16',
 }
 
 # Operations that differ from another only in their encoding.
@@ -151,7 +154,7 @@ def memory_fields(name: str) -> Fields:
         return {'access': 'SIM_INVALIDATE_SCALAR' if m[1] == 'dcache' else 'SIM_INVALIDATE_VECTOR'}
     if name == 'image_get_resinfo':
         return {'access': 'SIM_IMAGE_SIZE'}
-    if re.fullmatch(r'image_(sample|gather4)_lz?(_o)?', name):
+    if re.fullmatch(r'image_((sample|gather4)_lz?|sample(_d)?)(_o)?(_g16)?', name):
         return {'access': 'SIM_FORMAT_LOAD'}
     if m := re.fullmatch(r'image_(load|store)(_mip)?', name):
         return {'access': f'SIM_FORMAT_{m[1].upper()}'}

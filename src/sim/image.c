@@ -17,6 +17,7 @@ read_image(const uint32_t words[8])
       .dst_selects = words[3],
       .bound = type >= V_008F1C_SQ_RSRC_IMG_1D,
       .compressed = G_00A018_COMPRESSION_EN(words[6]),
+      .swizzles_border = G_00A00C_BC_SWIZZLE(words[3]) != V_008F20_BC_SWIZZLE_XYZW,
       .width = (G_00A004_WIDTH_LO(words[1]) | G_00A008_WIDTH_HI(words[2]) << 2) + 1,
       .height = G_00A008_HEIGHT(words[2]) + 1,
       .first_level = G_00A00C_BASE_LEVEL(words[3]),
@@ -60,12 +61,13 @@ sim_image_slices(const struct sim_image *image, unsigned level)
 }
 
 uint32_t
-sim_image_coord(const struct sim_wave *wave, const struct sim_memory_fields *mem, unsigned first,
-                unsigned index, unsigned lane)
+sim_image_coord(const struct sim_wave *wave, const struct sim_memory_fields *mem, unsigned index,
+                unsigned lane)
 {
+   const uint16_t *position = &mem->coords[mem->first_position];
    if (mem->a16)
-      return (uint16_t)(sim_vgpr(wave, mem->coords[first + index / 2])[lane] >> index % 2 * 16);
-   return sim_vgpr(wave, mem->coords[first + index])[lane];
+      return (uint16_t)(sim_vgpr(wave, position[index / 2])[lane] >> index % 2 * 16);
+   return sim_vgpr(wave, position[index])[lane];
 }
 
 const uint8_t sim_axes_of_dim[8] = {
@@ -127,9 +129,9 @@ locate_texels(struct sim_wave *wave, const struct sim_step *step, struct sim_acc
       uint32_t coords[4] = {0};
       unsigned next = 0;
       u_foreach_bit(axis, sim_axes_of_dim[mem->dim])
-         coords[axis] = sim_image_coord(wave, mem, 0, next++, l);
+         coords[axis] = sim_image_coord(wave, mem, next++, l);
 
-      const uint32_t level = has_level ? sim_image_coord(wave, mem, 0, next, l) : 0;
+      const uint32_t level = has_level ? sim_image_coord(wave, mem, next, l) : 0;
       sim_locate_texel(wave, step, access, image, coords, level, 0, l);
 
       /* A wide texel is stored in dwords, and never spans two pages. */
@@ -144,7 +146,7 @@ query_size(const struct sim_wave *wave, struct sim_access *access, const struct 
    const struct sim_memory_fields *mem = &access->instr->mem;
 
    u_foreach_bit64(l, access->lanes) {
-      const unsigned level = image->first_level + MIN2(sim_image_coord(wave, mem, 0, 0, l), 15);
+      const unsigned level = image->first_level + MIN2(sim_image_coord(wave, mem, 0, l), 15);
       const uint32_t slices = sim_image_slices(image, level);
       const uint32_t sizes[] = {u_minify(image->width, level),
                                 mem->dim == SIM_1D_ARRAY ? slices : u_minify(image->height, level),

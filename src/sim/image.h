@@ -15,7 +15,7 @@ struct sim_image {
    uint64_t va;
    unsigned format;
    uint32_t dst_selects;
-   bool bound, compressed;
+   bool bound, compressed, swizzles_border;
    unsigned width, height; /* of level 0, in texels */
    unsigned first_level, num_levels;
    unsigned first_slice, last_slice;
@@ -30,10 +30,10 @@ struct sim_image {
 unsigned
 sim_image_slices(const struct sim_image *image, unsigned level);
 
-/* Reads a 32-bit coordinate or a 16-bit one. `first` is the first register that holds any. */
+/* Reads a 32-bit coordinate or a 16-bit one. */
 uint32_t
-sim_image_coord(const struct sim_wave *wave, const struct sim_memory_fields *mem, unsigned first,
-                unsigned index, unsigned lane);
+sim_image_coord(const struct sim_wave *wave, const struct sim_memory_fields *mem, unsigned index,
+                unsigned lane);
 
 /* For each dimension, a bit for those of x, y, slice and sample that it has. */
 extern const uint8_t sim_axes_of_dim[8];

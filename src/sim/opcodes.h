@@ -139,6 +139,10 @@ enum sim_opcode_flag {
    SIM_OP_SAMPLES = 1 << 21,
    SIM_OP_GATHERS = 1 << 22,
    SIM_OP_TEXEL_OFFSET = 1 << 23,
+   /* A sample's level follows from derivatives: between the lanes of a quad, or in its address. */
+   SIM_OP_QUAD_SLOPES = 1 << 24,
+   SIM_OP_GIVEN_SLOPES = 1 << 25,
+   SIM_OP_HALF_SLOPES = 1 << 26,
 };
 
 struct sim_opcode {

@@ -26,6 +26,7 @@
 
 struct ring {
    uint32_t sh_regs[SI_SH_REG_SPACE_SIZE / 4];
+   uint32_t border_colours[2];
    uint64_t indirect_base, invocations;
 };
 
@@ -110,6 +111,17 @@ set_sh_reg(struct parser *p)
    write_sh_regs(p, p->body[0] & 0xffff, p->body + 1, p->dwords - 1);
 }
 
+/* Of these registers, a dispatch reads only the address of the custom border colours. */
+static void
+set_uconfig_reg(struct parser *p)
+{
+   for (unsigned i = 1; i < p->dwords; i++) {
+      const unsigned reg = CIK_UCONFIG_REG_OFFSET + 4 * ((p->body[0] & 0xffff) + i - 1);
+      if (reg == R_030E00_TA_CS_BC_BASE_ADDR || reg == R_030E04_TA_CS_BC_BASE_ADDR_HI)
+         p->ring->border_colours[reg == R_030E04_TA_CS_BC_BASE_ADDR_HI] = p->body[i];
+   }
+}
+
 static void
 load_sh_reg_index(struct parser *p)
 {
@@ -138,6 +150,7 @@ describe_shader(const struct parser *p, uint32_t initiator, struct sim_launch *l
    *launch = (struct sim_launch){
       .code_va = (uint64_t)sh_reg(p, R_00B830_COMPUTE_PGM_LO) << 8 |
                  (uint64_t)G_00B834_DATA(sh_reg(p, R_00B834_COMPUTE_PGM_HI)) << 40,
+      .border_colours_va = qword(p->ring->border_colours) << 8,
       .wave_size = wave32 ? 32 : 64,
       .num_user_sgprs = MIN2(G_00B84C_USER_SGPR(rsrc2), ARRAY_SIZE(launch->user_sgprs)),
       .wants_group_id = {G_00B84C_TGID_X_EN(rsrc2), G_00B84C_TGID_Y_EN(rsrc2),
@@ -405,7 +418,7 @@ static const struct packet {
    PACKET(SET_PREDICATION, set_predication, 1),
    PACKET(SET_SH_REG, set_sh_reg, 1),
    PACKET(SET_SH_REG_INDEX, set_sh_reg, 1),
-   PACKET(SET_UCONFIG_REG, no_effect, 0),
+   PACKET(SET_UCONFIG_REG, set_uconfig_reg, 1),
    PACKET(SET_UCONFIG_REG_INDEX, no_effect, 0),
    PACKET(WAIT_REG_MEM, wait_reg_mem, 5),
    PACKET(WRITE_DATA, write_data, 3),

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT
  *
- * Sampling that blends nothing: the nearest texel or a gather of four, at an explicit level.
+ * Sampling that blends nothing: the nearest texel of the nearest level, or a gather of four.
  */
 
 #include <math.h>
@@ -19,12 +19,33 @@ struct sampler {
    double bias, min_lod, max_lod;
 };
 
-static struct sampler
-read_sampler(const struct sim_wave *wave, const struct sim_step *step, struct sim_access *access)
+static void
+set_border(struct sim_wave *wave, const struct sim_step *step, const struct sim_image *image,
+           uint32_t word, struct sim_texel_format *format)
 {
-   const uint32_t *words = &wave->sgprs[step->instr.src[SIM_SRC_SAMPLER].reg];
+   const unsigned type = G_008F3C_BORDER_COLOR_TYPE(word);
+   format->border_ones = type == V_008F3C_SQ_TEX_BORDER_COLOR_OPAQUE_WHITE   ? 0xf
+                         : type == V_008F3C_SQ_TEX_BORDER_COLOR_OPAQUE_BLACK ? 0x8
+                                                                             : 0;
+   if (type != V_008F3C_SQ_TEX_BORDER_COLOR_REGISTER)
+      return;
+   if (image->swizzles_border)
+      sim_fault(wave, step, "swizzles a custom border colour, which is not simulated");
+
+   const uint64_t va = wave->run->launch->border_colours_va +
+                       G_008F3C_BORDER_COLOR_PTR_GFX6(word) * sizeof(format->border);
+   const uint32_t *custom =
+      (uint32_t *)sim_vm_translate(&wave->run->recent_mapping, va, sizeof(format->border), false);
+   if (!custom)
+      sim_page_fault(wave, step, va, false);
+   for (unsigned i = 0; i < 4; i++)
+      format->border[i] = custom[MAX2(format->colours[i], 0)];
+}
+
+static struct sampler
+read_sampler(const struct sim_wave *wave, const struct sim_step *step, const uint32_t words[4])
+{
    const unsigned mip_filter = G_008F38_MIP_FILTER(words[2]);
-   const unsigned border = G_008F3C_BORDER_COLOR_TYPE(words[3]);
 
    /* A gather has no use for the filter, but would blend the faces of a cube. */
    const bool blends = step->instr.op->flags & SIM_OP_GATHERS
@@ -33,12 +54,7 @@ read_sampler(const struct sim_wave *wave, const struct sim_step *step, struct si
                                mip_filter > V_008F38_SQ_TEX_MIP_FILTER_POINT;
    if (blends)
       sim_fault(wave, step, "needs filtering, which is not simulated");
-   if (border == V_008F3C_SQ_TEX_BORDER_COLOR_REGISTER)
-      sim_fault(wave, step, "has a custom border colour, which is not simulated");
 
-   access->format.border_ones = border == V_008F3C_SQ_TEX_BORDER_COLOR_OPAQUE_WHITE   ? 0xf
-                                : border == V_008F3C_SQ_TEX_BORDER_COLOR_OPAQUE_BLACK ? 0x8
-                                                                                      : 0;
    return (struct sampler){
       .wrap = {G_008F30_CLAMP_X(words[0]), G_008F30_CLAMP_Y(words[0]), G_008F30_CLAMP_Z(words[0])},
       .unnormalized = G_008F30_FORCE_UNNORMALIZED(words[0]) || step->instr.mem.unnormalized,
@@ -82,20 +98,64 @@ struct request {
    unsigned level;
 };
 
+static double
+read_coord(const struct sim_wave *wave, const struct sim_memory_fields *mem, unsigned index,
+           unsigned lane)
+{
+   const uint32_t bits = sim_image_coord(wave, mem, index, lane);
+   return mem->a16 ? _mesa_half_to_float(bits) : uif(bits);
+}
+
+/* How a coordinate changes from one pixel to the next: across for direction 0, and down for 1. */
+static double
+read_slope(const struct sim_wave *wave, const struct sim_instr *instr, unsigned direction,
+           unsigned axis, unsigned lane)
+{
+   const struct sim_memory_fields *mem = &instr->mem;
+   if (instr->op->flags & SIM_OP_QUAD_SLOPES) {
+      const unsigned corner = lane & ~3u;
+      return read_coord(wave, mem, axis, corner + 1 + direction) -
+             read_coord(wave, mem, axis, corner);
+   }
+
+   const uint16_t *slopes = &mem->coords[mem->first_position - (2 - direction) * mem->slope_dwords];
+   if (instr->op->flags & SIM_OP_HALF_SLOPES)
+      return _mesa_half_to_float(sim_vgpr(wave, slopes[axis / 2])[lane] >> axis % 2 * 16);
+   return uif(sim_vgpr(wave, slopes[axis])[lane]);
+}
+
+static double
+lod_from_slopes(const struct sim_wave *wave, const struct sim_instr *instr,
+                const struct sim_image *image, unsigned lane)
+{
+   const unsigned sizes[] = {u_minify(image->width, image->first_level),
+                             u_minify(image->height, image->first_level),
+                             sim_image_slices(image, image->first_level)};
+   double texels[2] = {0};
+   for (unsigned direction = 0; direction < 2; direction++) {
+      for (unsigned axis = 0; axis < sim_sloped_axes(instr->mem.dim); axis++) {
+         const double slope = read_slope(wave, instr, direction, axis, lane);
+         texels[direction] = hypot(texels[direction], slope * sizes[axis]);
+      }
+   }
+   return log2(MAX2(texels[0], texels[1]));
+}
+
 static struct request
 read_request(const struct sim_wave *wave, const struct sim_instr *instr,
              const struct sampler *sampler, const struct sim_image *image, unsigned lane)
 {
    const struct sim_memory_fields *mem = &instr->mem;
-   const unsigned first = !!(instr->op->flags & SIM_OP_TEXEL_OFFSET);
-   const unsigned axes = (sim_axes_of_dim[mem->dim] & 7) | (instr->op->flags & SIM_OP_MIP ? 8 : 0);
-   struct request request = {.offsets = first ? sim_vgpr(wave, mem->coords[0])[lane] : 0};
+   const uint32_t flags = instr->op->flags;
+   const unsigned axes = (sim_axes_of_dim[mem->dim] & 7) | (flags & SIM_OP_MIP ? 8 : 0);
+   struct request request = {
+      .offsets = flags & SIM_OP_TEXEL_OFFSET ? sim_vgpr(wave, mem->coords[0])[lane] : 0};
 
    unsigned next = 0;
-   u_foreach_bit(axis, axes) {
-      const uint32_t bits = sim_image_coord(wave, mem, first, next++, lane);
-      request.coords[axis] = mem->a16 ? _mesa_half_to_float(bits) : uif(bits);
-   }
+   u_foreach_bit(axis, axes)
+      request.coords[axis] = read_coord(wave, mem, next++, lane);
+   if (flags & (SIM_OP_QUAD_SLOPES | SIM_OP_GIVEN_SLOPES))
+      request.coords[3] = lod_from_slopes(wave, instr, image, lane);
 
    const double lod = CLAMP(request.coords[3] + sampler->bias, sampler->min_lod, sampler->max_lod);
    if (sampler->uses_levels && image->num_levels)
@@ -148,7 +208,9 @@ sim_locate_samples(struct sim_wave *wave, const struct sim_step *step, struct si
    static const double nearest[1][2];
    static const double corners[4][2] = {{-0.5, 0.5}, {0.5, 0.5}, {0.5, -0.5}, {-0.5, -0.5}};
    const bool gathers = step->instr.op->flags & SIM_OP_GATHERS;
-   const struct sampler sampler = read_sampler(wave, step, access);
+   const uint32_t *words = &wave->sgprs[step->instr.src[SIM_SRC_SAMPLER].reg];
+   const struct sampler sampler = read_sampler(wave, step, words);
+   set_border(wave, step, image, words[3], &access->format);
 
    access->pieces = gathers ? 4 : 1;
    u_foreach_bit64(l, access->lanes) {

@@ -54,21 +54,22 @@ static void
 locate_dwords(struct sim_wave *wave, const struct sim_step *step, struct sim_access *access)
 {
    const struct sim_instr *instr = &step->instr;
-   uint64_t offset = (uint32_t)sim_read_source(wave, step, SIM_SRC_OFFSET);
    uint64_t base, size = UINT64_MAX;
 
-   offset += instr->mem.offset;
+   /* Each term loses its two low bits before they are added. */
+   const uint64_t whole = ~UINT64_C(3);
+   uint64_t offset =
+      ((uint32_t)sim_read_source(wave, step, SIM_SRC_OFFSET) & whole) + (instr->mem.offset & whole);
    if (instr->op->flags & SIM_OP_BUFFER) {
       const struct sim_buffer buffer = sim_read_buffer(&wave->sgprs[instr->src[SIM_SRC_BASE].reg]);
       base = buffer.va;
       size = (uint64_t)buffer.num_records * MAX2(buffer.stride, 1);
-      offset &= ~UINT64_C(3);
    } else {
       base = sim_read_source(wave, step, SIM_SRC_BASE);
    }
 
    for (unsigned i = 0; i < access->pieces; i++, offset += 4) {
-      const uint64_t va = (base + offset) & ~UINT64_C(3);
+      const uint64_t va = (base & whole) + offset;
       const bool in_range = size == UINT64_MAX || offset < size;
       access->host[0][i] = in_range ? sim_locate(wave, step, access, va) : NULL;
    }

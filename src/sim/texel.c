@@ -172,13 +172,13 @@ write_component(struct sim_wave *wave, const struct sim_access *access, unsigned
    const bool integers = holds_integers(format->layout), d16 = access->instr->mem.d16;
    const uint32_t one = integers ? 1 : fui(1), constant = format->ones >> component & 1 ? one : 0;
    const int colour = format->colours[component];
-   const bool white_border = colour >= 0 && format->border_ones >> component & 1;
+   const uint32_t border = format->border_ones >> component & 1 ? one : format->border[component];
    uint32_t *dst = sim_vgpr(wave, access->instr->dst.reg + (slot >> d16));
 
    u_foreach_bit64(l, access->lanes) {
       uint32_t value = colour >= 0 ? colours[l][colour] : constant;
-      if (white_border && !access->host[piece][l])
-         value = one;
+      if (colour >= 0 && !access->host[piece][l])
+         value = border;
 
       if (d16) {
          const uint16_t half = integers ? value : _mesa_float_to_float16_rtz(uif(value));

@@ -48,7 +48,7 @@ struct sim_step {
    const void *operation; /* for the handler */
 
    /* Every register that it reads and then every one that it writes, implied ones included. */
-   struct sim_operand uses[12];
+   struct sim_operand uses[16];
    unsigned num_reads, num_uses;
 
    struct sim_step *next, *target; /* filled in when first followed */

@@ -42,6 +42,8 @@ def test_a_buffer_of_twelve_bytes(code, expected):
      [0x8283, 0x8182, 0x8081, 0x8780]),
     ("s_add_u32 s20, s4, 16; s_mov_b32 s21, s5; s_load_dword s20, s[20:21], -4; s_waitcnt 0;"
      "v_mov_b32 v1, s20", WORDS[3:4] * 4),
+    ("s_add_u32 s20, s4, 7; s_mov_b32 s21, s5; s_load_dword s20, s[20:21], 5; s_waitcnt 0;"
+     "v_mov_b32 v1, s20", WORDS[2:3] * 4),
     ("ds_write2_b32 v2, v0, v1 offset0:4 offset1:0; ds_read_b32 v1, v2 offset:8",
      [0xffffffff, 0xffffffff, 0, 1]),
     ("ds_write_b32 v2, v0 offset:256; ds_read2st64_b32 v[4:5], v2 offset1:1; s_waitcnt 0;"
