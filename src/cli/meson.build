@@ -64,6 +64,7 @@ cli_deps = [
 
 cli_files = files(
   'args.c',
+  'child.c',
   'compare/compare.c',
   'compare/comparison.c',
   'compare/data_report.c',
@@ -98,6 +99,7 @@ cli_files = files(
   'report/fossilize.c',
   'report/listing.c',
   'result.c',
+  'run/devices.c',
   'run/drivers.c',
   'run/execute.c',
   'run/load.c',
@@ -108,7 +110,6 @@ cli_files = files(
   'run/run.c',
   'run/runner.c',
   'run/script.c',
-  'run/session.c',
   'run/storage.c',
   'run/test_section.c',
   'run/values.c',

@@ -9,11 +9,9 @@
 #include "process.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -78,45 +76,21 @@ worker_environment(const struct options *options, struct setting setting)
 static void
 start(struct process *process)
 {
-   int sockets[2];
-   process->log = memfd_create("log", MFD_CLOEXEC);
-   if (process->log < 0 || fcntl(process->log, F_SETFL, O_APPEND) ||
-       socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
-      die(STATUS_FAILED, "cannot start a worker: %s", g_strerror(errno));
-
    g_autofree char *emit = g_strdup_printf("%u", process->setting.emit);
    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-   g_strv_builder_add_many(builder, fork_executable(), "worker", emit, NULL);
+   g_strv_builder_add_many(builder, "worker", emit, NULL);
    g_strv_builder_addv(builder, (const char **)process->options->argv);
-   g_auto(GStrv) argv = g_strv_builder_end(builder);
+   g_auto(GStrv) arguments = g_strv_builder_end(builder);
    g_auto(GStrv) env = worker_environment(process->options, process->setting);
-
-   GError *error = NULL;
-   if (!g_spawn_async_with_fds(NULL, argv, env,
-                               G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL,
-                               NULL, &process->pid, sockets[1], process->log, process->log, &error))
-      die(STATUS_FAILED, "cannot start a worker: %s", error->message);
-   close(sockets[1]);
-   process->socket = sockets[0];
-}
-
-/* Returns the worker's wait status. It leaves by itself when its socket is closed. */
-static int
-reap(struct process *process)
-{
-   int status = 0;
-   close(process->socket);
-   TEMP_FAILURE_RETRY(waitpid(process->pid, &status, 0));
-   process->pid = 0;
-   return status;
+   child_start(&process->worker, (const char *const *)arguments, env);
 }
 
 void
 process_stop(struct process *process)
 {
-   if (process->pid) {
-      reap(process);
-      close(process->log);
+   if (process->worker.pid) {
+      child_wait(&process->worker);
+      close(process->worker.log);
    }
 }
 
@@ -129,7 +103,7 @@ send_request(const struct process *process, const struct job *job)
       g_string_append_printf(request, "%s%c", escaped, i + 1 < job->files->len ? '\t' : '\n');
    }
    /* If the worker is dead, receive_reply() finds out. */
-   TEMP_FAILURE_RETRY(send(process->socket, request->str, request->len, MSG_NOSIGNAL));
+   TEMP_FAILURE_RETRY(send(process->worker.socket, request->str, request->len, MSG_NOSIGNAL));
 }
 
 static json_t *
@@ -139,13 +113,13 @@ receive_reply(const struct process *process, bool *timed_out)
       g_get_monotonic_time() + (int64_t)process->options->timeout_seconds * G_USEC_PER_SEC;
    g_autoptr(GString) reply = g_string_new(NULL);
    while (reply->len == 0 || reply->str[reply->len - 1] != '\n') {
-      struct pollfd ready = {process->socket, POLLIN};
+      struct pollfd ready = {process->worker.socket, POLLIN};
       const int left = (int)MAX((deadline - g_get_monotonic_time()) / 1000, 0);
       *timed_out = TEMP_FAILURE_RETRY(poll(&ready, 1, left)) == 0;
 
       char chunk[65536];
       const ssize_t length =
-         *timed_out ? 0 : TEMP_FAILURE_RETRY(read(process->socket, chunk, sizeof(chunk)));
+         *timed_out ? 0 : TEMP_FAILURE_RETRY(read(process->worker.socket, chunk, sizeof(chunk)));
       if (length <= 0)
          return NULL;
       g_string_append_len(reply, chunk, length);
@@ -162,11 +136,11 @@ failure(const struct job *job, const char *error)
 static json_t *
 explain_death(struct process *process, const struct job *job, bool timed_out)
 {
-   kill(process->pid, SIGKILL);
-   const int status = reap(process);
-   g_autofree char *raw_log = worker_read_log(process->log);
+   kill(process->worker.pid, SIGKILL);
+   const int status = child_wait(&process->worker);
+   g_autofree char *raw_log = worker_read_log(process->worker.log);
    g_autofree char *log = worker_plain_log(raw_log);
-   close(process->log);
+   close(process->worker.log);
 
    g_autoptr(GString) error = g_string_new(NULL);
    g_string_printf(error, "%s: error: ", job->name);
@@ -193,7 +167,7 @@ process_compile(struct process *process, const struct job *job)
 {
    if (job->error)
       return failure(job, job->error);
-   if (!process->pid)
+   if (!process->worker.pid)
       start(process);
 
    send_request(process, job);

@@ -5,6 +5,7 @@
 #ifndef CLI_PROCESS_H
 #define CLI_PROCESS_H
 
+#include "child.h"
 #include "jobs.h"
 #include "result.h"
 
@@ -18,12 +19,8 @@ struct setting {
 struct process {
    const struct options *options;
    struct setting setting;
-
-   /* Zero while no worker is running. */
-   GPid pid;
-   int socket;
-   /* A file in memory that holds what the worker wrote to stderr during this job. */
-   int log;
+   /* Its log holds what it wrote during this job. */
+   struct child worker;
 };
 
 /* Returns the job's result, which says so if the worker crashed or hung. Starts one if need be. */

@@ -5,7 +5,7 @@
 #ifndef RUN_EXECUTE_H
 #define RUN_EXECUTE_H
 
-#include "session.h"
+#include "devices.h"
 
 enum run_status {
    RUN_PASS,

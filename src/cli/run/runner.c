@@ -5,10 +5,8 @@
 #include "runner.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -16,14 +14,9 @@
 
 #include "../sim/sim_env.h"
 #include "error.h"
-#include "fork.h"
 #include "memlift/remarks.h"
 #include "print.h"
 #include "text.h"
-
-/* The descriptors that a runner inherits. */
-#define SOCKET_FD 3
-#define STATS_FD  4
 
 /* Name, text, SPIR-V, timeout, and whether to keep the contents. */
 #define REQUEST "(ayayayub)"
@@ -76,7 +69,7 @@ wrap_bytes(GBytes *bytes)
 }
 
 static void
-serve(struct run_driver *driver, GVariant *request)
+serve(struct run_driver *driver, int stats, GVariant *request)
 {
    struct run_job job;
    const char *text;
@@ -94,14 +87,14 @@ serve(struct run_driver *driver, GVariant *request)
    struct run_result result;
    run_result_init(&result);
    alarm(timeout);
-   run_execute(driver, &job, STATS_FD, &result);
+   run_execute(driver, &job, stats, &result);
    alarm(0);
 
    GVariantBuilder contents;
    g_variant_builder_init(&contents, G_VARIANT_TYPE_BYTESTRING_ARRAY);
    for (unsigned i = 0; i < result.contents->len; i++)
       g_variant_builder_add_value(&contents, wrap_bytes(result.contents->pdata[i]));
-   send_message(SOCKET_FD,
+   send_message(STDIN_FILENO,
                 g_variant_new("(u^aytttaay)", result.status, result.message->str, result.cycles,
                               result.instructions, result.bytes, &contents));
 
@@ -115,70 +108,31 @@ runner_main(void)
 {
    prctl(PR_SET_PDEATHSIG, SIGKILL);
 
+   /* The simulator, if it is there, opens this at each dispatch. */
+   const int stats = log_open();
+   g_autofree char *stats_path = g_strdup_printf("/proc/self/fd/%d", stats);
+   g_setenv(MEMLIFT_SIM_STATS_ENV, stats_path, true);
+
    g_autoptr(GError) error = NULL;
    struct run_driver *driver = run_driver_open(&error);
    if (!driver)
       die(STATUS_FAILED, "%s", error->message);
 
-   for (GVariant *request; (request = receive_message(SOCKET_FD, REQUEST));) {
-      serve(driver, request);
+   for (GVariant *request; (request = receive_message(STDIN_FILENO, REQUEST));) {
+      serve(driver, stats, request);
       g_variant_unref(request);
    }
    run_driver_close(driver);
    return STATUS_OK;
 }
 
-static int
-new_log(void)
-{
-   int fd = memfd_create("memlift-run", MFD_CLOEXEC);
-   if (fd < 0 || fcntl(fd, F_SETFL, O_APPEND) < 0)
-      die(STATUS_FAILED, "cannot make a file in memory: %s", g_strerror(errno));
-   return fd;
-}
-
-static void
-start(struct runner *runner)
-{
-   int sockets[2];
-   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) < 0)
-      die(STATUS_FAILED, "cannot make a socket pair: %s", g_strerror(errno));
-   runner->socket = sockets[0];
-   runner->log = new_log();
-   if (runner->seed >= 0) {
-      runner->environment = g_environ_setenv(runner->environment, MEMLIFT_SIM_STATS_ENV,
-                                             "/proc/self/fd/" G_STRINGIFY(STATS_FD), true);
-   }
-
-   const char *argv[] = {fork_executable(), "run", RUNNER_ARGUMENT, NULL};
-   const int sources[] = {sockets[1], new_log()}, targets[] = {SOCKET_FD, STATS_FD};
-   g_autoptr(GError) error = NULL;
-   if (!g_spawn_async_with_pipes_and_fds(NULL, argv, (const char *const *)runner->environment,
-                                         G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, -1, runner->log,
-                                         runner->log, sources, targets, G_N_ELEMENTS(sources),
-                                         &runner->pid, NULL, NULL, NULL, &error))
-      die(STATUS_FAILED, "%s", error->message);
-   close(sources[0]);
-   close(sources[1]);
-}
-
-/* Returns the wait status. The log stays open. */
-static int
-stop(struct runner *runner)
-{
-   int status = 0;
-   close(runner->socket);
-   waitpid(runner->pid, &status, 0);
-   runner->pid = 0;
-   return status;
-}
-
 void
 runner_send(struct runner *runner, const struct loaded_script *loaded)
 {
-   if (!runner->pid)
-      start(runner);
-   send_message(runner->socket,
+   if (!runner->child.pid)
+      child_start(&runner->child, (const char *[]){"run", RUNNER_ARGUMENT, NULL},
+                  runner->environment);
+   send_message(runner->child.socket,
                 g_variant_new("(^ay^ay@ayub)", loaded->name, loaded->text,
                               wrap_bytes(loaded->spirv), runner->timeout, runner->keep_contents));
 }
@@ -187,7 +141,7 @@ runner_send(struct runner *runner, const struct loaded_script *loaded)
 static GString *
 read_log(struct runner *runner)
 {
-   g_autofree char *log = drain_file(runner->log);
+   g_autofree char *log = drain_file(runner->child.log);
    GString *others = g_string_new(NULL);
 
    for (char *rest = log, *line; (line = text_next_line(&rest));) {
@@ -219,8 +173,8 @@ void
 runner_receive(struct runner *runner, const char *name)
 {
    struct run_result *result = &runner->result;
-   g_autoptr(GVariant) reply = receive_message(runner->socket, REPLY);
-   int status = reply ? 0 : stop(runner);
+   g_autoptr(GVariant) reply = receive_message(runner->child.socket, REPLY);
+   int status = reply ? 0 : child_wait(&runner->child);
 
    if (reply)
       read_reply(reply, result);
@@ -237,7 +191,7 @@ runner_receive(struct runner *runner, const char *name)
    else
       print(stderr, "%s", log->str);
    if (!reply)
-      close(runner->log);
+      close(runner->child.log);
 }
 
 static int
@@ -261,11 +215,11 @@ bool
 runner_finish(struct runner *runner)
 {
    int status = 0;
-   if (runner->pid) {
-      status = stop(runner);
+   if (runner->child.pid) {
+      status = child_wait(&runner->child);
       g_autoptr(GString) log = read_log(runner);
       print(stderr, "%s", log->str);
-      close(runner->log);
+      close(runner->child.log);
    }
    if (status)
       complain("the process that ran %s did not end well", runner->driver);

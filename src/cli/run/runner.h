@@ -7,6 +7,7 @@
 #ifndef RUN_RUNNER_H
 #define RUN_RUNNER_H
 
+#include "child.h"
 #include "execute.h"
 #include "load.h"
 
@@ -29,8 +30,7 @@ struct runner {
    /* How often each "pass/rewrite" was applied. */
    GTree *rewrites;
 
-   GPid pid;
-   int socket, log;
+   struct child child;
 };
 
 /* Starts the process if need be, and hands it the script. */

@@ -5,7 +5,7 @@
 #ifndef RUN_STORAGE_H
 #define RUN_STORAGE_H
 
-#include "session.h"
+#include "devices.h"
 
 struct storage_object {
    /* For an image, the buffer that its texels are copied through. Null in an alias. */

@@ -2,8 +2,8 @@
 
 /* Vulkan devices for scripts, one for each set of requirements and kept for the next script. */
 
-#ifndef RUN_SESSION_H
-#define RUN_SESSION_H
+#ifndef RUN_DEVICES_H
+#define RUN_DEVICES_H
 
 #include "driver/device.h"
 #include "script.h"

@@ -2,7 +2,7 @@
 
 /* Opens the Vulkan driver that the environment names, and makes the devices that scripts need. */
 
-#include "session.h"
+#include "devices.h"
 
 #include <string.h>
 
