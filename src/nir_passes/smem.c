@@ -19,8 +19,13 @@
 
 #include "clobber.h"
 #include "cost.h"
+#include "known_bits.h"
 #include "memlift/passes.h"
 #include "obstacle.h"
+#include "scalars.h"
+
+/* How deep to look into the additions that make an address. */
+#define MAX_DEPTH 8
 
 static bool
 is_candidate(nir_instr *instr)
@@ -64,10 +69,24 @@ may_run_for_helpers_alone(const struct ml_clobbers *clobbers, nir_instr *instr)
           ml_has_effect(clobbers, ML_EXITS, 0, instr->index);
 }
 
+/* How many terms of a sum may have one of their two low bits set. */
+static unsigned
+count_unaligned_terms(struct ml_known_bits *known, nir_scalar sum, unsigned depth)
+{
+   if ((ml_known_bits_of(known, sum).zeros & 3) == 3)
+      return 0;
+   if (!ml_is_op(sum, nir_op_iadd))
+      return 1;
+   return depth == MAX_DEPTH ? 2
+                             : count_unaligned_terms(known, ml_operand(sum, 0), depth + 1) +
+                                  count_unaligned_terms(known, ml_operand(sum, 1), depth + 1);
+}
+
 /* Why a uniform load that nothing clobbers stays a vector load, or NULL. */
 static const char *
 find_objection(const nir_function_impl *impl, const struct memlift_context *ctx,
-               const struct ml_clobbers *clobbers, const struct ml_access *load)
+               const struct ml_clobbers *clobbers, struct ml_known_bits *known,
+               const struct ml_access *load)
 {
    const nir_intrinsic_instr *intrin = nir_instr_as_intrinsic(load->instr);
    const mesa_shader_stage stage = impl->function->shader->info.stage;
@@ -85,12 +104,16 @@ find_objection(const nir_function_impl *impl, const struct memlift_context *ctx,
    /* Anything less takes shifts, and reads bytes that may lie beyond an OpenGL buffer's range. */
    if (nir_intrinsic_align(intrin) < 4 || load->size % 4)
       return "it is not made of whole, aligned dwords";
+
+   /* Shaders overstate alignment, which only a vector load forgives. One term is the pointer. */
+   if (load->space == ML_GLOBAL && count_unaligned_terms(known, load->address, 0) > 1)
+      return "it adds an offset to its pointer that may not be a multiple of 4";
    return NULL;
 }
 
 static bool
 promote(nir_function_impl *impl, const struct memlift_context *ctx, struct ml_clobbers *clobbers,
-        nir_instr *instr)
+        struct ml_known_bits *known, nir_instr *instr)
 {
    const struct ml_site site = {.pass = "smem", .rewrite = "scalar", .instr = instr};
    struct ml_access load;
@@ -101,7 +124,7 @@ promote(nir_function_impl *impl, const struct memlift_context *ctx, struct ml_cl
       return false;
    }
 
-   const char *objection = find_objection(impl, ctx, clobbers, &load);
+   const char *objection = find_objection(impl, ctx, clobbers, known, &load);
    if (objection) {
       ml_report(ctx, site, false, "stays a vector load: %s", objection);
       return false;
@@ -116,6 +139,10 @@ promote(nir_function_impl *impl, const struct memlift_context *ctx, struct ml_cl
    ml_report(ctx, site, true, "is a scalar load: nothing can have written it yet");
    nir_intrinsic_instr *intrin = nir_instr_as_intrinsic(instr);
    nir_intrinsic_set_access(intrin, nir_intrinsic_access(intrin) | ACCESS_SMEM_AMD);
+
+   /* An overstated alignment would let the load be widened into a page that is not mapped. */
+   if (load.space == ML_GLOBAL)
+      nir_intrinsic_set_align(intrin, 4, 0);
    return true;
 }
 
@@ -128,15 +155,17 @@ promote_impl(nir_function_impl *impl, const struct memlift_context *ctx)
    /* The flag makes a result uniform in every later analysis, so this one must be right. */
    ml_analyze_divergence(impl);
    struct ml_clobbers *clobbers = ml_clobbers_create(NULL, impl);
+   struct ml_known_bits known = {.shader = impl->function->shader};
 
    bool progress = false;
    nir_foreach_block(block, impl) {
       nir_foreach_instr(instr, block) {
          if (is_candidate(instr))
-            progress |= promote(impl, ctx, clobbers, instr);
+            progress |= promote(impl, ctx, clobbers, &known, instr);
       }
    }
 
+   ml_known_bits_clear(&known);
    ralloc_free(clobbers);
    return nir_progress(progress, impl, nir_metadata_all);
 }

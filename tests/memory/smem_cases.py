@@ -106,6 +106,9 @@ CASES: list[Case] = [
             alias=True, isa="SLS", expect={"o": lambda i: 7}),
     rewrite("pointer_chain", "Words next = Links(p).to[0]; q.v[lane] = next.v[next.v[0] & 3];",
             setup="ssbo 0 subdata address 0 2+8", isa="s{2,}S", expect={"b": lambda i: C + 4}),
+    # The alignment is overstated, and a scalar load would drop the offset's low bits.
+    refusal("pointer_plus_bytes", "o[lane] = Word(uint64_t(p) + n).v; q.v[lane] = 1;",
+            isa="LSS", expect={"o": lambda i: (A + 1) << 8}),
     # A scalar load ignores the lanes, so the branch has to stay.
     rewrite("pointer_in_branch_that_no_lane_takes",
             "uint x = 5; if (lane > n + 100) x = null.v[0]; q.v[lane] = x;",

@@ -61,6 +61,19 @@ def test_devices_that_read_past_the_end_of_a_buffer(compile_glsl, device):
     assert shader.missed("smem") and not shader.applied("smem")
 
 
+def test_a_load_through_a_pointer_is_not_widened(compile_glsl):
+    """A block is aligned to 16 unless it says otherwise, which shaders forget to do."""
+    shader = compile_glsl("""
+        #version 460
+        #extension GL_EXT_buffer_reference : require
+        layout(buffer_reference) buffer Point { uvec3 at; };
+        layout(push_constant) uniform Push { Point point; };
+        void main() { point.at += 1; }""")
+    assert shader.applied("smem")
+    assert sorted(text.split()[0] for text in shader.find("s_load")) == [
+        "s_load_dword", "s_load_dwordx2"]
+
+
 def test_llvm_back_end_gets_no_pass(compile_glsl):
     shader = compile_glsl(COMPUTE, emit="remarks", env={"RADV_DEBUG": "llvm"})
     assert shader.remarks == []
