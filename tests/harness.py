@@ -16,6 +16,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("MEMLIFT_BUILD", ROOT / "build-test")).resolve()
 MEMLIFT = BUILD / "memlift"
+PIGLIT = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "memlift", "piglit")
 
 Json = dict[str, Any]
 

@@ -24,6 +24,9 @@ endforeach
 # Only compiled here, so that it keeps up with the command; tools/fuzz-command links and runs it.
 static_library('cli_fuzz', 'cli/fuzz.c', dependencies : dep_cli)
 
-executable('with_layout', 'memory/with_layout.c', dependencies : [dependency('glib-2.0'), dependency('vulkan')])
+# Applications of the drivers.
+foreach path : ['drivers/dispatch_twice', 'drivers/threads', 'memory/with_layout']
+  executable(fs.name(path), path + '.c', dependencies : dep_cli, link_language : 'cpp', export_dynamic : true)
+endforeach
 
 subdir('sim')

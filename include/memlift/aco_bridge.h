@@ -37,6 +37,12 @@ struct memlift_driver {
    const void *layout;
 };
 
+/* Whether loads that stock Mesa leaves to the vector cache may go through the scalar cache. If so,
+ * the driver invalidates the second whenever it invalidates the first.
+ */
+bool
+memlift_uses_scalar_cache(const struct radeon_info *gpu, bool sparse_buffers);
+
 /* Right before ac_nir_lower_indirect_derefs. */
 bool
 memlift_before_indirect_derefs(struct nir_shader *shader, const struct memlift_driver *driver);

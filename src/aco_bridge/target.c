@@ -42,22 +42,28 @@ has_relative_indexing(const nir_shader *shader, const struct radeon_info *gpu)
           (shader->info.stage == MESA_SHADER_COMPUTE || shader->info.stage == MESA_SHADER_FRAGMENT);
 }
 
-static bool
-scalar_loads_are_safe(const struct memlift_driver *driver)
+bool
+memlift_uses_scalar_cache(const struct radeon_info *gpu, bool sparse_buffers)
 {
-   const struct radeon_info *gpu = driver->gpu;
-
    /* These touch memory beyond the descriptor's range. */
    if (gpu->compiler_info.has_smem_oob_access_bug)
       return false;
-   if (gpu->has_smem_partial_oob_access_bug && !driver->pads_buffers)
-      return false;
 
    /* These fault on an unbound page. */
-   if (gpu->gfx_level >= GFX10 && driver->sparse_buffers)
+   if (gpu->gfx_level >= GFX10 && sparse_buffers)
       return false;
 
-   return driver->invalidates_scalar_cache;
+   return !(memlift_options_from_env() & MEMLIFT_NO_SMEM);
+}
+
+static bool
+scalar_loads_are_safe(const struct memlift_driver *driver)
+{
+   if (driver->gpu->has_smem_partial_oob_access_bug && !driver->pads_buffers)
+      return false;
+
+   return driver->invalidates_scalar_cache &&
+          memlift_uses_scalar_cache(driver->gpu, driver->sparse_buffers);
 }
 
 struct memlift_target

@@ -25,7 +25,14 @@ class Cts(Suite):
     def arguments(self, scratch: Path) -> list[str]:
         return [str(self.deqp), f"--deqp-log-filename={scratch}/log.qpa",
                 "--deqp-log-images=disable", "--deqp-log-shader-sources=disable",
-                "--deqp-log-flush=disable", *["--deqp-compute-only=enable"] * self.simulate]
+                "--deqp-log-flush=disable"]
+
+    def group(self, case: str) -> bool:
+        """Whether to have the suite skip the case if it uses graphics, which is not simulated.
+
+        robustness2 gives every buffer vertex usage, and would lose its compute cases that way.
+        """
+        return self.simulate and not (".robustness." in case and case.endswith(".comp"))
 
     def cases(self, patterns: Sequence[str]) -> list[str]:
         wild = [pattern for pattern in patterns if "*" in pattern]
@@ -44,6 +51,7 @@ class Cts(Suite):
         """The second side to run a batch finds its SPIR-V in the suite's cache."""
         (scratch / "cases.txt").write_text("".join(f"{case}\n" for case in cases))
         return Command([*self.arguments(scratch), f"--deqp-caselist-file={scratch}/cases.txt",
+                        *["--deqp-compute-only=enable"] * self.group(cases[0]),
                         "--deqp-shadercache=enable", "--deqp-shadercache-truncate=disable",
                         f"--deqp-shadercache-filename={scratch}/shaders.bin"], {}, self.deqp.parent)
 

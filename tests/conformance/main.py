@@ -92,9 +92,9 @@ def choose_cases(suite: Suite, options: argparse.Namespace) -> list[str]:
     return [case for case in cases if case in chosen]
 
 
-def main() -> int:
+def main(arguments: Sequence[str] | None = None) -> int:
     parser = make_parser()
-    options = parser.parse_intermixed_args()
+    options = parser.parse_intermixed_args(arguments)
     suite: Suite
     if options.suite == "cts" and options.deqp and options.deqp.is_file():
         suite = Cts(options.deqp, options.memlift, not options.gpu)

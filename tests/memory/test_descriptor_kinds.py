@@ -21,13 +21,33 @@ SHADER = """
         o[i] = x;
     }
 """
+KINDS = ["plain", "partially-bound", "update-after-bind", "dynamic", "mutable", "descriptor-buffer",
+         "heap"]
 
 
-@pytest.mark.parametrize(
-    "kind", ["plain", "partially-bound", "update-after-bind", "dynamic", "descriptor-buffer"])
-def test_guard_goes_only_for_a_plain_binding(write, tmp_path, kind):
-    spirv = tmp_path / "shader.spv"
-    subprocess.run(["glslang", "-V", write("shader.comp", SHADER), "-o", spirv], check=True)
-    done = memlift("exec", "--noop", "--", BUILD / "tests" / "with_layout", kind, spirv,
-                   env={"MEMLIFT": "remarks"})
-    assert ("\tapplied\tbuffers\tpredicate\t" in done.stderr) == (kind == "plain"), done.stderr
+@pytest.fixture
+def remarks(write, tmp_path):
+    def compile_as(kind, source, **variables):
+        spirv = tmp_path / "shader.spv"
+        subprocess.run(["glslang", "-V", write("shader.comp", source), "-o", spirv], check=True)
+        return memlift("exec", "--noop", "--", BUILD / "tests" / "with_layout", kind, spirv,
+                       env={"MEMLIFT": "remarks", "RADV_EXPERIMENTAL": "heap", **variables}).stderr
+    return compile_as
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_guard_goes_only_for_a_plain_binding(remarks, kind):
+    assert ("\tapplied\tbuffers\tpredicate\t" in remarks(kind, SHADER)) == (kind == "plain")
+
+
+@pytest.mark.parametrize("kind", ["plain", "dynamic"])
+def test_no_dynamic_bounds_takes_the_range_of_dynamic_buffers_only(remarks, kind):
+    said = remarks(kind, SHADER, radv_no_dynamic_bounds="true")
+    assert ("\tapplied\tbuffers\tpredicate\t" in said) == (kind == "plain")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_bindings_of_every_kind_may_be_one_buffer(remarks, kind):
+    source = SHADER.replace("readonly ", "").replace("if (x > 5)", "o[i] = x; a[i] = 0;")
+    said = remarks(kind, source.replace("b[i];", "b[i] + b[0];"))
+    assert "\tmissed\tsmem\t" in said and "\tapplied\t" not in said

@@ -12,12 +12,21 @@
 static VkDevice
 create_device(VkInstance instance)
 {
-   static const char *const extensions[] = {VK_EXT_DESCRIPTOR_BUFFER_EXTENSION_NAME};
+   static const char *const extensions[] = {
+      VK_EXT_DESCRIPTOR_BUFFER_EXTENSION_NAME,
+      VK_EXT_DESCRIPTOR_HEAP_EXTENSION_NAME,
+      VK_EXT_MUTABLE_DESCRIPTOR_TYPE_EXTENSION_NAME,
+   };
    VkPhysicalDevice gpu;
    CHECK(vkEnumeratePhysicalDevices(instance, &(uint32_t){1}, &gpu));
 
+   VkPhysicalDeviceMutableDescriptorTypeFeaturesEXT mutables = {
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MUTABLE_DESCRIPTOR_TYPE_FEATURES_EXT, NULL, VK_TRUE};
+   VkPhysicalDeviceDescriptorHeapFeaturesEXT heaps = {
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_HEAP_FEATURES_EXT, &mutables, VK_TRUE};
    VkPhysicalDeviceDescriptorBufferFeaturesEXT buffers = {
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_BUFFER_FEATURES_EXT,
+      .pNext = &heaps,
       .descriptorBuffer = VK_TRUE,
    };
    const VkPhysicalDeviceVulkan12Features features = {
@@ -53,6 +62,9 @@ create_layout(VkDevice device, const char *kind)
       bindings[i] = (VkDescriptorSetLayoutBinding){i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1,
                                                    VK_SHADER_STAGE_COMPUTE_BIT, NULL};
    }
+   const VkMutableDescriptorTypeListEXT types[] = {{0}, {1, &bindings[0].descriptorType}, {0}};
+   const VkMutableDescriptorTypeCreateInfoEXT mutable_info = {
+      VK_STRUCTURE_TYPE_MUTABLE_DESCRIPTOR_TYPE_CREATE_INFO_EXT, NULL, G_N_ELEMENTS(types), types};
    const VkDescriptorSetLayoutBindingFlagsCreateInfo flags_info = {
       .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO,
       .bindingCount = G_N_ELEMENTS(flags),
@@ -72,6 +84,9 @@ create_layout(VkDevice device, const char *kind)
       info.flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_UPDATE_AFTER_BIND_POOL_BIT;
    } else if (g_str_equal(kind, "dynamic")) {
       bindings[1].descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
+   } else if (g_str_equal(kind, "mutable")) {
+      bindings[1].descriptorType = VK_DESCRIPTOR_TYPE_MUTABLE_EXT;
+      info.pNext = &mutable_info;
    } else if (g_str_equal(kind, "descriptor-buffer")) {
       info.flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT;
    } else {
@@ -115,8 +130,25 @@ main(int argc, char **argv)
       .stage.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
       .stage.stage = VK_SHADER_STAGE_COMPUTE_BIT,
       .stage.pName = "main",
-      .layout = create_layout(device, argv[1]),
    };
+   const VkPipelineCreateFlags2CreateInfo heap_flags = {
+      VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO, NULL,
+      VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT};
+   const VkDescriptorSetAndBindingMappingEXT mapping = {
+      .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_AND_BINDING_MAPPING_EXT,
+      .bindingCount = 3,
+      .resourceMask = VK_SPIRV_RESOURCE_TYPE_ALL_EXT,
+      .source = VK_DESCRIPTOR_MAPPING_SOURCE_HEAP_WITH_CONSTANT_OFFSET_EXT,
+      .sourceData.constantOffset.heapArrayStride = 64,
+   };
+   const VkShaderDescriptorSetAndBindingMappingInfoEXT mappings = {
+      VK_STRUCTURE_TYPE_SHADER_DESCRIPTOR_SET_AND_BINDING_MAPPING_INFO_EXT, NULL, 1, &mapping};
+   if (g_str_equal(argv[1], "heap")) {
+      info.pNext = &heap_flags;
+      info.stage.pNext = &mappings;
+   } else {
+      info.layout = create_layout(device, argv[1]);
+   }
    if (g_str_equal(argv[1], "descriptor-buffer"))
       info.flags = VK_PIPELINE_CREATE_DESCRIPTOR_BUFFER_BIT_EXT;
    CHECK(vkCreateShaderModule(device, &module, NULL, &info.stage.module));
