@@ -225,7 +225,7 @@ __attribute__((constructor)) static void
 configure_drivers(void)
 {
    setenv("AMD_NO_SPARSE", "1", false);
-   setenv("RADV_GRAPHICS_ON_COMPUTE", "1", false);
+   setenv("RADV_NO_GRAPHICS_QUEUE", "1", false);
    add_debug_option("RADV_DEBUG", "nodcc");
    add_debug_option("RADV_DEBUG", "nofmask");
    add_debug_option("RADV_DEBUG", "nohiz");

@@ -15,6 +15,10 @@ VERDICT = re.compile(r"  (Pass|QualityWarning|CompatibilityWarning|Waiver|NotSup
 STATUSES = {"Pass": "pass", "QualityWarning": "pass", "CompatibilityWarning": "pass",
             "Waiver": "skip", "NotSupported": "skip"}
 
+# These never draw. The first give their buffers vertex usage, and the second need two families.
+WANTS_GRAPHICS_QUEUE = re.compile(r".*\.robustness\..*\.comp|.*_compute_only_queue\b.*")
+GRAPHICS_ON_COMPUTE = {"RADV_NO_GRAPHICS_QUEUE": "0", "RADV_GRAPHICS_ON_COMPUTE": "1"}
+
 
 class Cts(Suite):
     batch_size = 500
@@ -28,11 +32,7 @@ class Cts(Suite):
                 "--deqp-log-flush=disable"]
 
     def group(self, case: str) -> bool:
-        """Whether to have the suite skip the case if it uses graphics, which is not simulated.
-
-        robustness2 gives every buffer vertex usage, and would lose its compute cases that way.
-        """
-        return self.simulate and not (".robustness." in case and case.endswith(".comp"))
+        return bool(WANTS_GRAPHICS_QUEUE.fullmatch(case))
 
     def cases(self, patterns: Sequence[str]) -> list[str]:
         wild = [pattern for pattern in patterns if "*" in pattern]
@@ -50,10 +50,13 @@ class Cts(Suite):
     def command(self, cases: Sequence[str], scratch: Path) -> Command:
         """The second side to run a batch finds its SPIR-V in the suite's cache."""
         (scratch / "cases.txt").write_text("".join(f"{case}\n" for case in cases))
-        return Command([*self.arguments(scratch), f"--deqp-caselist-file={scratch}/cases.txt",
-                        *["--deqp-compute-only=enable"] * self.group(cases[0]),
-                        "--deqp-shadercache=enable", "--deqp-shadercache-truncate=disable",
-                        f"--deqp-shadercache-filename={scratch}/shaders.bin"], {}, self.deqp.parent)
+        arguments = [*self.arguments(scratch), f"--deqp-caselist-file={scratch}/cases.txt",
+                     "--deqp-shadercache=enable", "--deqp-shadercache-truncate=disable",
+                     f"--deqp-shadercache-filename={scratch}/shaders.bin"]
+        if self.simulate and self.group(cases[0]):
+            return Command(arguments, GRAPHICS_ON_COMPUTE, self.deqp.parent)
+        return Command(arguments + ["--deqp-compute-only=enable"] * self.simulate, {},
+                       self.deqp.parent)
 
     def starts(self, line: str, waiting: Sequence[str]) -> str | None:
         start = START.match(line)
