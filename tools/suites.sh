@@ -41,3 +41,14 @@ need_lavapipe() {
    fi
    export XDG_DATA_DIRS=$folder:${XDG_DATA_DIRS:-/usr/local/share:/usr/share}
 }
+
+need_test_tools() {
+   need_packages test
+   need_lavapipe
+   need_piglit most
+}
+
+# Arguments go to pytest.
+run_tests() (
+   cd "$root" && PATH=$build_path python3 -m pytest -n "$(nproc)" "$@"
+)

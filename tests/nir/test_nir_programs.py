@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from harness import BUILD
+
 HERE = Path(__file__).resolve().parent
-PROGRAMS = HERE.parents[1] / "build-test" / "tests"
+PROGRAMS = BUILD / "tests"
 
 
 @pytest.mark.parametrize("name", sorted(source.stem for source in HERE.glob("*_test.c")))

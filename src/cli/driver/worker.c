@@ -28,6 +28,12 @@
 #define MAX_LOG_SIZE  (256 * MIB)
 #define MAX_LOG_SHOWN ((size_t)16 << 10)
 
+#ifdef __SANITIZE_ADDRESS__
+#define SANITIZED true
+#else
+#define SANITIZED false
+#endif
+
 static struct task *current_task;
 
 /* CLOCK_PROCESS_CPUTIME_ID would count in whole ticks after the preprocessor's timer has run. */
@@ -229,14 +235,16 @@ worker_main(int argc, char **argv)
    if (argc < 3)
       die(STATUS_USAGE, "worker is for memlift's own use");
    prctl(PR_SET_PDEATHSIG, SIGKILL);
-   lower_limit(RLIMIT_DATA, MAX_MEMORY);
+   /* AddressSanitizer's shadow memory is far beyond any limit. */
+   if (!SANITIZED)
+      lower_limit(RLIMIT_DATA, MAX_MEMORY);
    const struct sigaction once = {.sa_handler = on_fatal_signal, .sa_flags = SA_RESETHAND};
    sigaction(SIGSEGV, &once, NULL);
    sigaction(SIGABRT, &once, NULL);
    sigaction(SIGFPE, &once, NULL);
    sigaction(SIGTRAP, &once, NULL);
 
-   struct options options;
+   static struct options options;
    options_parse(&options, argc - 2, argv + 2);
    const unsigned emit = strtoul(argv[1], NULL, 10);
 
@@ -246,7 +254,8 @@ worker_main(int argc, char **argv)
       request[length - 1] = '\0';
       serve(&options, emit, request);
    }
+   free(request);
 
-   /* Taking the driver down would only keep the user waiting. */
-   _exit(STATUS_OK);
+   /* Taking the driver down would only keep the user waiting. But leaks are found at exit. */
+   (SANITIZED ? exit : _exit)(STATUS_OK);
 }
