@@ -3,6 +3,7 @@
 foreach name : [
   'addresses',
   'arrays',
+  'bridge',
   'known_bits',
   'memory',
   'verify_order',

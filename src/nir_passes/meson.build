@@ -23,6 +23,7 @@ nir_passes_files = files(
   'arrays/source.c',
   'arrays/stack.c',
   'arrays/stock.c',
+  'arrays/strays.c',
   'arrays/table.c',
   'clobber.c',
   'cost.c',

@@ -56,6 +56,15 @@ CASES = [
         {WILD} barrier(); {shuffle('s', 8)}
         use(mine[(gl_LocalInvocationIndex + 1u) % 128u]); use(mine[0]);""",
             declare="shared uint mine[129];", size=(128, 1), lds=528 + 24 * 2 * ROW, gl=True),
+    rewrite("shared_stores_out_of_range", "lds", f"""
+        uint t[16]; {fill('t', 16)} mine[0] = zero; barrier();
+        mine[1u + x % 1024u] = 7u; atomicAdd(mine[1u + (x >> 10) % 1024u], 7u); barrier();
+        {shuffle()} use(mine[zero]);
+        barrier(); mine[zero + 4u + lane % 64u] = x; barrier(); use(mine[zero + 9u]);""",
+            declare="shared uint mine[4];", gl=True),
+    rewrite("shared_store_below_a_guard", "lds",
+            HOT + "if (x < 4u) mine[x] = 7u; barrier(); use(mine[zero] * zero);",
+            declare="shared uint mine[4];", lds=16 + 16 * ROW),
     rewrite("out_of_range_in_one_dimension", "lds", """
         uint t[4][4]; for (uint j = 0u; j < 16u; j++) t[j / 4u][j % 4u] = x * j;
         EACH { t[x & 3u][int(x) >> 28] = x; use(t[int(x << 8) >> 28][x >> 4 & 3u]); }"""),

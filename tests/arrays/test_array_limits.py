@@ -83,7 +83,8 @@ def test_lds_follows_the_stack_of_a_ray_query(compile_glsl):
     query.body = query.body.replace("EACH", "for (uint m = 0u; m < n; m++) EACH")
     stock, ours = (compile_glsl(query.source(), setting=setting) for setting in ("off", ""))
     assert homes(ours) == {"lds"}
-    assert ours.stats["LDS size"] == stock.stats["LDS size"] + 16 * 64 * 4
+    # The spare slot for stray stores takes one more granule.
+    assert ours.stats["LDS size"] == stock.stats["LDS size"] + 16 * 64 * 4 + 1024
 
 
 def test_ten_bytes_do_not_cost_a_wave(gpu, compile_glsl):
@@ -116,6 +117,14 @@ def test_lds_has_no_bank_conflicts(write):
 
     for name in ("hot_loop", "vectors", "bytes", "partial_wave"):
         assert cycles(name, 0xffff) == pytest.approx(cycles(name, 0), rel=0.01), name
+
+
+def test_lds_that_the_driver_clears(write):
+    """RADV then ends the shader with a barrier, and zeroes all of its shared memory."""
+    path = write("a.vk_shader_test", CASES["several_waves"].script())
+    *_, plain = memlift_json("run", "--sim", "--compare", path)
+    *_, cleared = memlift_json("run", "--sim", "--compare", path, env={"radv_clear_lds": "true"})
+    assert cleared["instructions"] > plain["instructions"]
 
 
 def test_switch_gives_stock_code(write):

@@ -109,6 +109,10 @@ ml_collect_arrays(void *mem_ctx, nir_function_impl *impl, struct util_dynarray *
 void
 ml_find_ranges(struct ml_known_bits *known, struct ml_array *array);
 
+/* The largest that a value can be in the invocations that run a block. Needs dominance. */
+uint64_t
+ml_max_at(struct ml_known_bits *known, nir_scalar value, nir_block *block);
+
 /* index.c */
 
 /* The access's choice, clamped like stock's branches clamp it: each subscript as a signed number.

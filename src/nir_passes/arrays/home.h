@@ -23,10 +23,20 @@ struct ml_arrays_state {
    unsigned max_lds_rows;
    /* This invocation's offset within a row, once something has needed it. */
    nir_def *lds_column;
+   /* Of nir_intrinsic_instr *: the application's shared stores that may be out of range. */
+   struct util_dynarray stray_stores;
 
    /* Made when a copy of memory is first found. Resources are tagged from then on. */
    struct ml_clobbers *clobbers;
 };
+
+/* strays.c: fills in stray_stores, and returns where arrays may start in LDS. */
+unsigned
+ml_find_stray_stores(struct ml_arrays_state *state);
+
+/* Call before shared memory grows. Later calls do nothing. */
+void
+ml_clamp_stray_stores(struct ml_arrays_state *state);
 
 /* Cycles that a select waits for the vector comparison right before it. */
 #define ML_COMPARE_STALL 3

@@ -31,7 +31,7 @@ static void
 plan_lds(struct ml_arrays_state *state)
 {
    const nir_shader *shader = state->b.shader;
-   state->lds_start = align(shader->info.shared_size, 16);
+   state->lds_start = ml_find_stray_stores(state);
    if (state->target->max_lds <= state->lds_start)
       return;
 
@@ -73,6 +73,7 @@ move_array(struct ml_arrays_state *state, const struct ml_placement *placement,
    struct ml_offer *offer = placement->chosen;
 
    if (offer->lds_rows) {
+      ml_clamp_stray_stores(state);
       const unsigned end =
          state->lds_start + (offer->first_lds_row + offer->lds_rows) * state->lds_row_size;
       b->shader->info.shared_size = MAX2(b->shader->info.shared_size, end);

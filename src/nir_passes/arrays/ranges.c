@@ -118,6 +118,12 @@ range_at(struct ml_known_bits *known, nir_scalar value, nir_block *block)
    return (struct range){MIN2(bits.min, max), max};
 }
 
+uint64_t
+ml_max_at(struct ml_known_bits *known, nir_scalar value, nir_block *block)
+{
+   return range_at(known, value, block).max;
+}
+
 static void
 find_reach(struct ml_known_bits *known, struct ml_array_access *access)
 {
