@@ -11,8 +11,10 @@ struct memlift_target {
    unsigned wave_size;
    /* Cycles for which an ordinary vector instruction occupies a SIMD. */
    unsigned valu_cycles;
-   /* The same for 32-bit float arithmetic, which some SIMDs have a second ALU for. */
+   /* The same for selects and float arithmetic, which some SIMDs have a second ALU for. */
    unsigned float_cycles;
+   /* The scalar unit has float arithmetic. */
+   bool scalar_floats;
 
    /* Occupancy. Registers are counted per lane, for waves of wave_size lanes. */
    unsigned max_waves_per_simd;

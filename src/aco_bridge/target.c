@@ -78,6 +78,7 @@ ml_target_for(const nir_shader *shader, const struct memlift_driver *driver)
       .wave_size = driver->wave_size,
       .valu_cycles = DIV_ROUND_UP(driver->wave_size, simd_width),
       .float_cycles = gpu->gfx_level >= GFX11 ? 1 : DIV_ROUND_UP(driver->wave_size, simd_width),
+      .scalar_floats = gpu->gfx_level >= GFX11_5,
       .max_waves_per_simd = info->max_waves_per_simd,
       .vgprs_per_simd = info->num_physical_wave64_vgprs_per_simd * waves_per_wave64,
       .vgpr_granule = info->wave64_vgpr_alloc_granularity * waves_per_wave64,

@@ -11,9 +11,6 @@
 /* Trip counts are unknown, so these are the usual guesses. */
 static const float trips_at_depth[] = {8, 4, 2};
 
-/* Scalar issue slots for an if: it tests, branches, and saves and restores the lane mask. */
-#define BRANCH_SLOTS 4
-
 float
 ml_branch_odds(nir_if *nif)
 {
@@ -64,9 +61,30 @@ is_renaming(const nir_alu_instr *alu)
    }
 }
 
+/* A multiplication or a shift that only one addition uses becomes part of that. */
+static bool
+is_fused(const nir_alu_instr *alu)
+{
+   if ((alu->op != nir_op_fmul && alu->op != nir_op_ishl) || alu->def.bit_size > 32 ||
+       !list_is_singular(&alu->def.uses))
+      return false;
+
+   const nir_src *use = list_first_entry(&alu->def.uses, nir_src, use_link);
+   if (nir_src_is_if(use) || nir_src_parent_instr(use)->type != nir_instr_type_alu)
+      return false;
+
+   const nir_alu_instr *user = nir_instr_as_alu(nir_src_parent_instr(use));
+   const nir_def *other = user->src[0].src.ssa;
+   const bool adds = alu->op == nir_op_fmul ? user->op == nir_op_fadd || user->op == nir_op_fsub
+                                            : user->op == nir_op_iadd || user->op == nir_op_ior;
+   /* Of two such operands, the first does. */
+   return adds &&
+          (other == &alu->def || !nir_def_is_alu(other) || nir_def_as_alu(other)->op != alu->op);
+}
+
 /* In units of one ordinary instruction. */
 static unsigned
-alu_issue_slots(const nir_alu_instr *alu)
+alu_issue_slots(const struct memlift_target *target, const nir_alu_instr *alu)
 {
    const nir_op_info *info = &nir_op_infos[alu->op];
    const unsigned src_bits = nir_src_bit_size(alu->src[0].src);
@@ -82,8 +100,7 @@ alu_issue_slots(const nir_alu_instr *alu)
    if (is_float && MAX2(alu->def.bit_size, src_bits) == 64)
       return 16;
 
-   /* Floats are computed on the vector unit, also when they are uniform. */
-   if (!alu->def.divergent && !is_float)
+   if ((!alu->def.divergent && (!is_float || target->scalar_floats)) || is_fused(alu))
       return 0;
 
    if (alu->op == nir_op_imul || alu->op == nir_op_umul_high || alu->op == nir_op_imul_high)
@@ -116,11 +133,12 @@ ml_valu_cycles(const struct memlift_target *target, nir_instr *instr)
    if (instr->type != nir_instr_type_alu)
       return 0;
    const nir_alu_instr *alu = nir_instr_as_alu(instr);
-   const bool simple_float =
-      alu->def.bit_size == 32 &&
-      (alu->op == nir_op_fadd || alu->op == nir_op_fsub || alu->op == nir_op_fmul ||
-       alu->op == nir_op_ffma || alu->op == nir_op_fmin || alu->op == nir_op_fmax);
-   return alu_issue_slots(alu) * (simple_float ? target->float_cycles : target->valu_cycles);
+   const bool doubled =
+      alu->def.bit_size <= 32 &&
+      (alu->op == nir_op_bcsel || alu->op == nir_op_fadd || alu->op == nir_op_fsub ||
+       alu->op == nir_op_fmul || alu->op == nir_op_ffma || alu->op == nir_op_fmin ||
+       alu->op == nir_op_fmax);
+   return alu_issue_slots(target, alu) * (doubled ? target->float_cycles : target->valu_cycles);
 }
 
 /* Where a vector instruction takes four cycles, so does any other. */
@@ -130,24 +148,47 @@ issue_cycles(const struct memlift_target *target)
    return target->valu_cycles == 4 ? 4 : 1;
 }
 
-unsigned
-ml_salu_cycles(const struct memlift_target *target, nir_instr *instr)
+static unsigned
+salu_cycles(const struct memlift_target *target, nir_instr *instr)
 {
    if (instr->type != nir_instr_type_alu) {
-      const unsigned latency = ml_memory_latency(instr);
-      return latency == ML_SMEM_LATENCY || latency == ML_CACHED_SMEM_LATENCY ? issue_cycles(target)
-                                                                             : 0;
+      /* A vector load is no scalar instruction, but seldom comes without one. */
+      return ml_memory_latency(instr) > ML_LDS_LATENCY ? issue_cycles(target) : 0;
    }
 
    const nir_alu_instr *alu = nir_instr_as_alu(instr);
    const bool scalar = !alu->def.divergent || alu->def.bit_size == 1;
-   return scalar && !is_renaming(alu) && !alu_issue_slots(alu) ? issue_cycles(target) : 0;
+   if (!scalar || is_renaming(alu) || alu_issue_slots(target, alu) || is_fused(alu))
+      return 0;
+
+   /* A uniform comparison has to be saved, unless a branch takes it at once. */
+   const bool saved =
+      alu->def.bit_size == 1 && !alu->def.divergent && !nir_def_only_used_by_if(&alu->def);
+   return (alu->def.bit_size == 64 || saved ? 2 : 1) * issue_cycles(target);
 }
 
-unsigned
-ml_branch_cycles(const struct memlift_target *target)
+struct ml_cycles
+ml_instr_cycles(const struct memlift_target *target, nir_instr *instr)
 {
-   return BRANCH_SLOTS * issue_cycles(target);
+   return (struct ml_cycles){(float)ml_valu_cycles(target, instr),
+                             (float)salu_cycles(target, instr)};
+}
+
+static float
+branch_cycles(const struct memlift_target *target)
+{
+   return issue_cycles(target) > 1 ? 8 : 3;
+}
+
+/* Past a divergent else, the wave branches as it did for the then; past a uniform one, if it took
+ * the then.
+ */
+struct ml_cycles
+ml_if_cycles(const struct memlift_target *target, bool divergent, bool has_else)
+{
+   const float past_else = !has_else ? 0 : divergent ? 1 : ML_UNIFORM_BRANCH_TAKEN;
+   return (struct ml_cycles){.salu = divergent ? (float)((2 + has_else) * issue_cycles(target)) : 0,
+                             .branch = (1 + past_else) * branch_cycles(target)};
 }
 
 static unsigned
@@ -175,7 +216,10 @@ ml_memory_latency(nir_instr *instr)
    if (instr->type != nir_instr_type_intrinsic || !nir_instr_def(instr))
       return 0;
 
+   /* Nothing waits for an atomic whose result is not used. */
    nir_intrinsic_instr *intrin = nir_instr_as_intrinsic(instr);
+   if (nir_intrinsic_has_atomic_op(intrin) && nir_def_is_unused(&intrin->def))
+      return 0;
    if (nir_is_shared_access(intrin))
       return ML_LDS_LATENCY;
 
@@ -234,6 +278,20 @@ block_wait(nir_block *block, unsigned *wait)
    return longest;
 }
 
+static struct ml_cycles
+cycles_to_leave(const struct memlift_target *target, nir_block *block)
+{
+   nir_if *nif = nir_block_get_following_if(block);
+   if (nif) {
+      return ml_if_cycles(target, nif->condition.ssa->divergent,
+                          !nir_cf_list_is_empty_block(&nif->then_list) &&
+                             !nir_cf_list_is_empty_block(&nif->else_list));
+   }
+
+   const bool repeats = block->successors[0] && block->successors[0]->index <= block->index;
+   return (struct ml_cycles){.branch = repeats ? branch_cycles(target) : 0};
+}
+
 struct ml_estimate
 ml_estimate_shader(const struct memlift_target *target, nir_function_impl *impl,
                    const struct ml_registers *demand)
@@ -247,22 +305,23 @@ ml_estimate_shader(const struct memlift_target *target, nir_function_impl *impl,
 
    unsigned *wait = rzalloc_array(NULL, unsigned, impl->ssa_alloc);
    nir_foreach_block(block, impl) {
-      unsigned valu = 0, issue = 0;
-      const bool repeats = block->successors[0] && block->successors[0]->index <= block->index;
-      unsigned salu = nir_block_get_following_if(block) || repeats ? ml_branch_cycles(target) : 0;
+      struct ml_cycles busy = cycles_to_leave(target, block);
+      float issue = 0;
       nir_foreach_instr(instr, block) {
-         const unsigned cycles = ml_valu_cycles(target, instr);
-         valu += cycles;
-         salu += ml_salu_cycles(target, instr);
-         issue += instr->type == nir_instr_type_load_const ? 0 : MAX2(cycles, 1);
+         if (instr->type == nir_instr_type_load_const)
+            continue;
+         const struct ml_cycles cycles = ml_instr_cycles(target, instr);
+         ml_add_cycles(&busy, cycles, 1);
+         issue += MAX2(cycles.valu, 1);
          estimate.usage.vgprs = MAX2(estimate.usage.vgprs, (unsigned)demand[instr->index].vgprs);
          estimate.sgprs = MAX2(estimate.sgprs, (unsigned)demand[instr->index].sgprs);
       }
 
       const float frequency = ml_block_frequency(block);
-      estimate.valu += frequency * (float)valu;
-      estimate.salu += frequency * (float)salu;
-      estimate.latency += frequency * (float)(issue + block_wait(block, wait));
+      estimate.valu += frequency * busy.valu;
+      estimate.salu += frequency * busy.salu;
+      estimate.branch += frequency * busy.branch;
+      estimate.latency += frequency * (issue + (float)block_wait(block, wait));
    }
    ralloc_free(wait);
    return estimate;
@@ -272,5 +331,6 @@ float
 ml_cost(const struct memlift_target *target, const struct ml_estimate *estimate)
 {
    const unsigned waves = ml_waves(target, estimate->usage);
-   return waves ? MAX3(estimate->valu, estimate->salu, estimate->latency / (float)waves) : INFINITY;
+   const float busiest = MAX3(estimate->valu, estimate->salu, estimate->branch);
+   return waves ? MAX2(busiest, estimate->latency / (float)waves) : INFINITY;
 }

@@ -42,13 +42,25 @@ ml_block_frequency(nir_block *block);
 unsigned
 ml_valu_cycles(const struct memlift_target *target, nir_instr *instr);
 
-/* Cycles for which an instruction occupies the scalar unit. */
-unsigned
-ml_salu_cycles(const struct memlift_target *target, nir_instr *instr);
+/* Cycles for which the vector ALU, the scalar unit and the branch unit are busy. */
+struct ml_cycles {
+   float valu, salu, branch;
+};
 
-/* The same for the branches of an if, and for saving and restoring its lane mask. */
-unsigned
-ml_branch_cycles(const struct memlift_target *target);
+static inline void
+ml_add_cycles(struct ml_cycles *sum, struct ml_cycles cycles, float runs)
+{
+   sum->valu += runs * cycles.valu;
+   sum->salu += runs * cycles.salu;
+   sum->branch += runs * cycles.branch;
+}
+
+struct ml_cycles
+ml_instr_cycles(const struct memlift_target *target, nir_instr *instr);
+
+/* For the branches of an if, and for saving and restoring its lane mask. */
+struct ml_cycles
+ml_if_cycles(const struct memlift_target *target, bool divergent, bool has_else);
 
 /* Cycles until the result of a memory access arrives; 0 for other instructions. */
 unsigned
@@ -58,9 +70,8 @@ ml_memory_latency(nir_instr *instr);
 struct ml_estimate {
    /* Cycles from start to end, waits included. */
    float latency;
-   /* Cycles for which the vector ALU and the scalar unit are busy. */
-   float valu;
-   float salu;
+   /* As in struct ml_cycles. */
+   float valu, salu, branch;
    struct ml_usage usage;
    unsigned sgprs;
 };

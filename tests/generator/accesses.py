@@ -84,7 +84,7 @@ def guarded_loads(scope: Scope) -> Statement:
 def both_sides(scope: Scope) -> Statement:
     """Each side of a branch loads from one pool, perhaps after a store."""
     site = memory.readable_site(scope)
-    other = site if site.region != "table" or scope.chance(0.5) else \
+    other = site if site.region != "table" or scope.chance(0.3) else \
         replace(site, cell=scope.index(site.pool.regions["table"]))
     sides = []
     for place in (site, other):
@@ -93,6 +93,35 @@ def both_sides(scope: Scope) -> Statement:
         sides.append([before or statement(), statement(inner.absorb(load(inner, place)))])
     return statement(f"if {scope.condition(scope.chance(0.3))} {{", sides[0], "} else {", sides[1],
                      "}")
+
+
+def scan(scope: Scope) -> Statement | None:
+    """A counted loop whose loads have guards, or whose exit also depends on what it loads."""
+    if scope.trips > 6:
+        return None
+    pool, uniform = memory.table_pool(scope), scope.chance(0.5)
+    cells = pool.regions["table"]
+    inner = scope.nested(False, trips=scope.trips * 10)
+    step = scope.pick("i", "i", "i * 29u", "(i << 30)", "(i / 4u << 28)", "0u - i")
+    lines = [f"uint n = {scope.index(cells, scope.chance(0.2))} + {step};"]
+
+    def loaded() -> Value:
+        return load(inner, Site(pool, "table", Value("n", cells - 1)))
+
+    outside = scope.pick(f"n >= {cells}u + zero", f"n >= {cells}u")
+    if scope.chance(0.4):
+        lines += [f"if ({outside}) break;", inner.absorb(loaded())]
+    else:
+        lines += [scope.pick(f"if (!({outside})) {inner.absorb(loaded())}",
+                             f"n = {outside} ? 7u : {loaded()} % {cells}u;"
+                             + inner.absorb(loaded()),
+                             f"if ({outside}) {{ if ((noise + i) % 3u == 0u) break; }} else "
+                             + inner.absorb(loaded()))]
+    if scope.chance(0.5):
+        lines += [f"n %= {cells}u; if (({loaded()} & 7u) == 0u) break;", inner.absorb(loaded())]
+    effect = plain_store(inner) if scope.chance(0.3) else None
+    return statement(f"for (uint i = 0u, end = {scope.index(10, uniform)}; i < end; i++) {{",
+                     *("   " + line for line in lines), [effect] if effect else [], "}")
 
 
 def atomic(scope: Scope) -> Statement | None:

@@ -182,7 +182,7 @@ def array_lifetime(scope: Scope) -> Statement | None:
 SIMPLE: dict[Kind, float] = {
     accesses.plain_load: 2, accesses.uniform_load: 2, accesses.named_value: 2,
     accesses.plain_store: 3, accesses.update: 1, accesses.interleaving: 2,
-    accesses.guarded_loads: 3, accesses.both_sides: 1, accesses.atomic: 1,
+    accesses.guarded_loads: 3, accesses.both_sides: 2, accesses.scan: 2, accesses.atomic: 1,
     accesses.before_the_start: 1, accesses.guarded_descriptor: 1, accesses.guarded_pointer: 2,
     accesses.pointer_walk: 1, accesses.linked_list: 1, accesses.subgroup_operation: 1,
     arrays.stack: 0.5, jump: 2, hand_over: 0.5,

@@ -25,6 +25,8 @@ GUARDED = """
 """
 SUM = "uint sum = 0; %s o[lane] = sum;"
 SEARCH = "for (uint i = lane;; i++) { uint v = %s; sum = sum * 3 + v; if ((v & 7) == 0) break; }"
+SIDES = "uint x; if (lane < n) { %s x = %s * 3; c[lane] = x; } else { x = %s + 1; } o[lane] = x;"
+LIMITED = "for (uint i = 0; i < n * 4; i++) { %s }"
 AHEAD = r"\(LL+\)S"
 
 
@@ -168,10 +170,21 @@ CASES = with_few_waves([
             isa=r"L\?+S\?+S", show="LS?",
             expect={"a": lambda i: (C if i < 3 else A) + i,
                     "b": lambda i: (C if i < 12 else B) + i}),
-    rewrite("loads_on_both_sides",
-            "uint x; if (lane < n) { x = a[lane] * 3; b[lane] = x; } else { x = a[lane + 64] + 1; }"
-            "o[lane] = x;", qualifiers={"a": "readonly"}, isa="L+w+Sw*S", show="LSw",
-            expect={"o": lambda i: 3 * (A + i) if i < 3 else A + i + 65}),
+    rewrite("loads_on_both_sides", SIDES % ("", "a[lane]", "a[lane * 2]"),
+            qualifiers={"a": "readonly"}, isa="LSS", gl=True,
+            expect={"o": lambda i: 3 * (A + i) if i < 3 else A + 2 * i + 1}),
+    # Either address is not mapped for the lanes of the other side.
+    rewrite("pointer_loads_on_both_sides",
+            "uint64_t at = uint64_t(p) + lane * 4, far = uint64_t((lane + 61) / 64 + zero) << 40;"
+            "uint x; if (lane < n) { x = Word(at + far).v * 3; } else"
+            "{ x = Word(at + far - (1ul << 40) + lane * 4).v + 1; } o[lane] = x;", isa="LS",
+            expect={"o": lambda i: 3 * (A + i) if i < 3 else A + 2 * i + 1}),
+    refusal("both_sides_with_two_descriptors", SIDES % ("", "a[lane]", "b[lane]"),
+            restrict="c", isa="L[LS]+S",
+            expect={"o": lambda i: 3 * (A + i) if i < 3 else B + i + 1}),
+    refusal("both_sides_after_a_store",
+            SIDES % ("b[lane] = 5;", "a[lane + zero]", "a[lane + 64]") + KEEP_A_WRITABLE, alias=True,
+            restrict="c", isa="L?SL[LS]+", expect={"o": lambda i: 15 if i < 3 else A + i + 65}),
 
     # Each lane has its own number of iterations, from none to more than two rounds.
     rewrite("prefetch", SUM % "for (uint i = 0; i < lane % 11; i++) sum = sum * 3 + a[i + lane];",
@@ -185,6 +198,23 @@ CASES = with_few_waves([
             SUM % "for (uint i = 0; i < lane % 7; i++) sum = sum * 3 + b[a[i + lane] - 90];",
             isa=r"\(L{4,}\)S", show="LS()",
             expect={"o": lambda i: fold(B + 10 + i + j for j in range(i % 7))}),
+    rewrite("prefetch_of_a_guarded_load",
+            SUM % (LIMITED % "if (i <= lane) sum = sum * 3 + a[lane - i];"), isa=AHEAD, show="LS()",
+            expect={"o": lambda i: fold(A + i - j for j in range(min(i + 1, 12)))}),
+    refusal("no_prefetch_of_a_guarded_pointer",
+            SUM % (LIMITED % "if (i + 64 <= lane + zero) sum += null.v[lane + i];"),
+            isa=r"\(L\)S", show="LS()", expect={"o": lambda i: 0}),
+    rewrite("prefetch_of_a_search_with_a_limit",
+            SUM % (LIMITED % "uint v = a[lane + i]; sum = sum * 3 + v; if ((v & 7) == 0) break;"),
+            isa=AHEAD, show="LS()", expect={"o": searched}),
+    # The first word ends the search, and the next is not mapped.
+    refusal("no_prefetch_of_a_search_through_a_pointer",
+            SUM % (LIMITED % "sum += Word(uint64_t(p) + (uint64_t(i) << 40) + lane * 4).v;"
+                             "if (sum >= 100) break;"),
+            isa=r"\(L\)S", show="LS()", expect={"o": lambda i: A + i}),
+    refusal("no_prefetch_of_a_pointer_after_an_exit",
+            SUM % (LIMITED % "sum += a[lane + i]; if (i + lane >= zero) break; sum += null.v[i + lane];"),
+            isa=".*", expect={"o": lambda i: A + i}),
     refusal("no_prefetch_with_exit_on_loaded_value", SUM % (SEARCH % "a[i]"),
             isa=r"\(L\)S", show="LS()", expect={"o": searched}),
     refusal("no_prefetch_of_pointer_with_exit_on_loaded_value", SUM % (SEARCH % "p.v[i]"),

@@ -101,6 +101,10 @@ CASES = with_few_waves([
             "uint sum = 0; for (uint i = 0; i < lane % 5; i++) sum = sum * 2 + get(x, i);"
             "o[lane] = sum;", isa=r"\(II+\)", show="I()",
             expect={"o": lambda i: sum(X + 64 * j + i << i % 5 - 1 - j for j in range(i % 5))}),
+    rewrite("loads_on_both_sides",
+            "uint v; if (lane < n) { v = get(x, 0) * 3; c[lane] = v; } else { v = get(x, 2) + 1; }"
+            "o[lane] = v;", restrict="x", isa="ISS",
+            expect={"o": lambda i: 3 * (X + i) if i < 3 else X + i + 129}),
     refusal("no_prefetch_of_what_the_loop_stores",
             "for (uint i = 0; i < n; i++) put(x, i + 1, get(x, i) + 1);", restrict="x",
             isa=r"\(IT\)", show="IT()", expect={"x+192": lambda i: X + i + 3}),

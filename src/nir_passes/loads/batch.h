@@ -81,10 +81,6 @@ struct ml_survey {
 struct ml_plan *
 ml_plan_batches(const struct ml_loads *loads, const struct ml_survey *survey, unsigned waves);
 
-/* The offset or coordinate of a vector load that can be sent out of range, or NULL. */
-nir_src *
-ml_predicated_src(nir_instr *load);
-
 void
 ml_emit_batches(struct ml_loads *loads, const struct ml_plan *plan);
 

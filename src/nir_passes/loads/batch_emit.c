@@ -11,14 +11,6 @@
 
 #include "nir_builder.h"
 
-/* Outside every image, and every buffer but one of all but 4 GiB, which gives a value that is not
- * used. It takes no literal, and a load of 16 bytes from there does not wrap.
- */
-#define OUT_OF_RANGE (-16)
-
-/* An if between blocks longer than this stays, so that the check for it takes bounded time. */
-#define MAX_SIDE 2048
-
 struct emitter {
    nir_builder b;
    /* The copies of ifs that the cursor is in, and what they are copies of. */
@@ -129,55 +121,13 @@ move_ahead_of_guards(struct emitter *e, const struct ml_move *move, const struct
    return true;
 }
 
-/* An undefined source is left out, so that a uniform value stays uniform as it did in the phi. */
-static void
-emit_select(nir_builder *b, nir_phi_instr *phi)
-{
-   nir_if *nif = nir_cf_node_as_if(nir_cf_node_prev(&phi->instr.block->cf_node));
-   nir_def *then_value = nir_phi_get_src_from_block(phi, nir_if_last_then_block(nif))->src.ssa;
-   nir_def *else_value = nir_phi_get_src_from_block(phi, nir_if_last_else_block(nif))->src.ssa;
-
-   nir_def *value;
-   if (nir_def_is_undef(then_value) || nir_def_is_undef(else_value))
-      value = nir_mov(b, nir_def_is_undef(then_value) ? else_value : then_value);
-   else
-      value = nir_bcsel(b, nif->condition.ssa, then_value, else_value);
-   nir_def_replace(&phi->def, value);
-}
-
-nir_src *
-ml_predicated_src(nir_instr *load)
-{
-   struct ml_access access;
-   if (!ml_access_of(load, &access) || !nir_instr_def(load)->divergent)
-      return NULL;
-
-   nir_src *src = NULL;
-   if (load->type == nir_instr_type_tex) {
-      nir_tex_instr *tex = nir_instr_as_tex(load);
-      const int coord = nir_tex_instr_src_index(tex, nir_tex_src_coord);
-      src = tex->op == nir_texop_txf && coord >= 0 ? &tex->src[coord].src : NULL;
-   } else if (access.space == ML_BUFFER || access.coord) {
-      src = &nir_instr_as_intrinsic(load)->src[1];
-   }
-   return src && src->ssa->bit_size == 32 ? src : NULL;
-}
-
 static void
 predicate(nir_builder *b, nir_instr *load, const struct ml_path *path, uint32_t predicates)
 {
    nir_def *needed = NULL;
-   u_foreach_bit(i, predicates) {
-      nir_def *condition = path->guards[i].nif->condition.ssa;
-      if (path->guards[i].in_else)
-         condition = nir_inot(b, condition);
-      needed = needed ? nir_iand(b, needed, condition) : condition;
-   }
-
-   nir_src *place = ml_predicated_src(load);
-   nir_def *first =
-      nir_bcsel(b, needed, nir_channel(b, place->ssa, 0), nir_imm_int(b, OUT_OF_RANGE));
-   nir_src_rewrite(place, nir_vector_insert_imm(b, place->ssa, first, 0));
+   u_foreach_bit(i, predicates)
+      needed = ml_and(b, needed, path->guards[i].nif->condition.ssa, path->guards[i].in_else);
+   ml_predicate(b, load, needed);
 }
 
 static void
@@ -205,7 +155,7 @@ emit_move(struct emitter *e, const struct ml_batch *batch, const struct ml_move 
 
    enter_guards(e, path, move->guards);
    if (move->instr->type == nir_instr_type_phi) {
-      emit_select(&e->b, nir_instr_as_phi(move->instr));
+      ml_replace_with_select(&e->b, nir_instr_as_phi(move->instr));
       return;
    }
 
@@ -213,62 +163,6 @@ emit_move(struct emitter *e, const struct ml_batch *batch, const struct ml_move 
       predicate(&e->b, move->instr, path, move->predicates);
    nir_instr_move(e->b.cursor, move->instr);
    e->b.cursor = nir_after_instr(move->instr);
-}
-
-/* Whether ACO could swap a load on one side of the if with a store on the other, were it gone. */
-static bool
-separates_accesses(nir_if *nif)
-{
-   nir_block *sides[] = {nir_cf_node_as_block(nir_cf_node_prev(&nif->cf_node)),
-                         nir_cf_node_as_block(nir_cf_node_next(&nif->cf_node))};
-   bool writes[2] = {0}, reorders[2] = {0};
-
-   for (unsigned i = 0; i < 2; i++) {
-      unsigned budget = MAX_SIDE;
-      nir_foreach_instr(instr, sides[i]) {
-         struct ml_access access;
-         if (!budget--)
-            return true;
-         if (!ml_access_of(instr, &access))
-            continue;
-         writes[i] |= access.writes;
-         reorders[i] |=
-            (access.qualifiers & ACCESS_CAN_REORDER) && !ml_reads_constant_memory(&access);
-      }
-   }
-   return (writes[0] && reorders[1]) || (writes[1] && reorders[0]);
-}
-
-/* Turns an if that holds nothing but copies into selects. */
-static void
-remove_empty_if(struct emitter *e, nir_if *nif)
-{
-   nir_block *branches[] = {nir_if_first_then_block(nif), nir_if_first_else_block(nif)};
-   if (!exec_list_is_singular(&nif->then_list) || !exec_list_is_singular(&nif->else_list))
-      return;
-   for (unsigned i = 0; i < 2; i++) {
-      nir_foreach_instr(instr, branches[i]) {
-         if (!ml_is_copy(instr))
-            return;
-      }
-   }
-   if (separates_accesses(nif))
-      return;
-
-   /* After a uniform if, a select would be work that the vector ALU did not have before. */
-   nir_foreach_phi(phi, nir_cf_node_as_block(nir_cf_node_next(&nif->cf_node))) {
-      if (phi->def.divergent && !nif->condition.ssa->divergent)
-         return;
-   }
-
-   for (unsigned i = 0; i < 2; i++) {
-      nir_foreach_instr_safe(instr, branches[i])
-         nir_instr_move(nir_before_cf_node(&nif->cf_node), instr);
-   }
-   e->b.cursor = nir_before_cf_node(&nif->cf_node);
-   nir_foreach_phi_safe(phi, nir_cf_node_as_block(nir_cf_node_next(&nif->cf_node)))
-      emit_select(&e->b, phi);
-   nir_cf_node_remove(&nif->cf_node);
 }
 
 void
@@ -303,7 +197,7 @@ ml_emit_batches(struct ml_loads *loads, const struct ml_plan *plan)
    enter_guards(&e, NULL, 0);
 
    util_dynarray_foreach_reverse(&left, nir_if *, nif)
-      remove_empty_if(&e, *nif);
+      ml_remove_empty_if(*nif);
    util_dynarray_fini(&left);
    _mesa_set_destroy(seen, NULL);
 }

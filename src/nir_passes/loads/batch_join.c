@@ -122,6 +122,7 @@ choose_guards(struct attempt *attempt, nir_instr *load, const struct ml_path *pa
    struct item *item = &attempt->planner->items[load->index];
    const bool texels =
       load->type == nir_instr_type_tex || nir_intrinsic_has_image_dim(nir_instr_as_intrinsic(load));
+   const bool scalar = ml_memory_latency(load) < ML_VMEM_LATENCY;
    const bool select = prefers_select(attempt, load, path);
    float odds = attempt->planner->last_jump > attempt->anchor ? ML_DIVERGENT_BRANCH_TAKEN : 1;
    item->guards = 0;
@@ -131,7 +132,9 @@ choose_guards(struct attempt *attempt, nir_instr *load, const struct ml_path *pa
       const unsigned length = attempt->length;
 
       if (texels && nir_src_is_divergent(condition) &&
-          ml_is_bounds_check(nir_get_scalar(condition->ssa, 0), 4)) {
+          ml_is_bounds_check(nir_get_scalar(condition->ssa, 0))) {
+         odds *= ML_DIVERGENT_BRANCH_TAKEN;
+      } else if (scalar && nir_src_is_divergent(condition)) {
          odds *= ML_DIVERGENT_BRANCH_TAKEN;
       } else if (!take_src(condition, attempt)) {
          roll_back(attempt, length);

@@ -41,16 +41,18 @@ lead(struct planner *p, const struct ml_access *load)
    return false;
 }
 
-static unsigned
-first_use(nir_def *def)
+static void
+note_uses(const struct planner *p, struct trip *trip, nir_def *def)
 {
-   unsigned first = NONE;
    nir_foreach_use_including_if(use, def) {
-      const unsigned index =
-         nir_src_is_if(use) ? nir_src_get_block(use)->end_ip : nir_src_parent_instr(use)->index;
-      first = MIN2(first, index);
+      nir_block *block =
+         nir_src_is_if(use) ? nir_src_get_block(use) : nir_src_parent_instr(use)->block;
+      const unsigned index = nir_src_is_if(use) ? block->end_ip : nir_src_parent_instr(use)->index;
+      if (index < trip->wait) {
+         trip->wait = index;
+         trip->may_skip_wait = frequency_of(p, block) < frequency_of(p, trip->block);
+      }
    }
-   return first;
 }
 
 struct dependence {
@@ -111,7 +113,7 @@ plan_load(struct planner *p, const struct ml_access *load)
          .block = instr->block, .first = instr->index, .wait = NONE, .fenced = fenced};
    }
    trip->last = instr->index;
-   trip->wait = MIN2(trip->wait, first_use(nir_instr_def(instr)));
+   note_uses(p, trip, nir_instr_def(instr));
    trip->vgprs += ml_def_registers(&p->loads->ctx->target, nir_instr_def(instr)).vgprs;
    trip->latency = MAX2(trip->latency, ml_memory_latency(instr));
 

@@ -4,6 +4,8 @@
 
 #include "planner.h"
 
+/* Scalar instructions that come with a load or a select: descriptors, conditions and clauses. */
+#define SCALAR_SLOTS 4
 /* How often register allocation needs a copy where one is possible. */
 #define COPY_ODDS 0.5f
 /* How many uses of an operand are searched for a repeat of one instruction. */
@@ -70,16 +72,17 @@ feeds_phi(nir_def *def, bool through_copies)
 }
 
 /* The selects or the copies of ifs that a load needs, and the register copies that it leaves. */
-static struct ml_work
+static struct ml_cycles
 guard_work(const struct attempt *attempt, nir_instr *load)
 {
    const struct planner *p = attempt->planner;
    const struct memlift_target *target = &p->loads->ctx->target;
    const struct item *item = &p->items[load->index];
-   struct ml_work work = {.valu = item->predicates ? p->frequency * (float)target->valu_cycles : 0};
-   work.salu = (frequency_in_batch(p, load, item->guards) - frequency_of(p, load->block)) *
-                  (float)ml_branch_cycles(target) +
-               p->frequency * (float)(item->predicates ? util_bitcount(item->predicates) - 1 : 0);
+   struct ml_cycles work = {.valu =
+                               item->predicates ? p->frequency * (float)target->valu_cycles : 0};
+   work.salu =
+      (frequency_in_batch(p, load, item->guards) - frequency_of(p, load->block)) * SCALAR_SLOTS +
+      p->frequency * (float)(item->predicates ? util_bitcount(item->predicates) - 1 : 0);
    if (load->block->cf_node.parent != p->owner && feeds_phi(nir_instr_def(load), true)) {
       const int vgprs = ml_def_registers(target, nir_instr_def(load)).vgprs;
       work.valu += frequency_of(p, load->block) * (float)(vgprs * target->valu_cycles) * COPY_ODDS;
@@ -88,7 +91,7 @@ guard_work(const struct attempt *attempt, nir_instr *load)
    if (nir_instr_def(load)->bit_size < 32)
       work.valu += frequency_of(p, load->block) * (float)target->valu_cycles * COPY_ODDS;
    if (item->predicates && ml_is_all_of_its_if(attempt, load))
-      work.salu -= frequency_of(p, load->block) * (float)ml_branch_cycles(target);
+      ml_add_cycles(&work, ml_if_cycles(target, true, false), -frequency_of(p, load->block));
    if (!item->guards)
       return work;
 
@@ -101,9 +104,10 @@ guard_work(const struct attempt *attempt, nir_instr *load)
    if (last && last->batch == attempt->batch && last->load->block == load->block)
       return work;
 
+   /* Either kind of condition has to be kept and tested again. */
    u_foreach_bit(i, item->guards) {
-      work.salu += frequency_in_batch(p, load, item->guards & BITFIELD_MASK(i)) *
-                   (float)ml_branch_cycles(target);
+      ml_add_cycles(&work, ml_if_cycles(target, true, false),
+                    frequency_in_batch(p, load, item->guards & BITFIELD_MASK(i)));
    }
    return work;
 }
@@ -178,14 +182,13 @@ ml_price_load(const struct attempt *attempt, nir_instr *load)
 
       if (instr->type == nir_instr_type_phi) {
          member.work.valu += p->frequency * (float)(size.vgprs * target->valu_cycles);
-         member.work.salu += p->frequency * (float)ml_branch_cycles(target);
+         member.work.salu += p->frequency * SCALAR_SLOTS;
       } else if (!ml_is_copy(instr) && leads_to(instr->block, load)) {
          /* What other branches use too will end up outside the guards. */
          const bool own = instr->block == load->block || list_is_singular(&def->uses);
          const float more =
             frequency_in_batch(p, instr, own ? item->guards : 0) - frequency_of(p, instr->block);
-         member.work.valu += more * (float)ml_valu_cycles(target, instr);
-         member.work.salu += more * (float)ml_salu_cycles(target, instr);
+         ml_add_cycles(&member.work, ml_instr_cycles(target, instr), more);
 
          const unsigned twin =
             more > 0 && instr->type == nir_instr_type_alu ? last_twin(nir_instr_as_alu(instr)) : 0;

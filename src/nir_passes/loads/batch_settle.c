@@ -45,13 +45,18 @@ static void
 add_gain(const struct planner *p, struct gain *gain, const struct member *member)
 {
    const struct trip *trip = util_dynarray_element(&p->trips, struct trip, member->trip);
-   gain->saved -= WORK_LATENCY * (member->work.valu + member->work.salu) / p->frequency;
+   gain->saved -=
+      WORK_LATENCY * (member->work.valu + member->work.salu + member->work.branch) / p->frequency;
    if (p->items[member->load->index].guards && trip->wait < trip->block->end_ip && !gain->guarded) {
       gain->guarded = true;
       gain->saved -= GUARDED_USE_TRIPS * ML_VMEM_LATENCY;
    }
    if (trip == gain->last)
       return;
+
+   /* Where the wave skips the first wait, that trip overlaps the next already. */
+   if (!gain->last && trip->may_skip_wait && trip->block->cf_node.parent == p->owner)
+      gain->saved -= (float)trip->latency;
 
    /* Within a block, ACO may well have managed the first overlap by itself. */
    if (gain->last && gain->last->block == trip->block && !trip->fenced && !gain->in_block) {

@@ -50,7 +50,6 @@ void
 ml_budget_measure(struct ml_budget *budget, void *mem_ctx, const struct memlift_target *target,
                   nir_function_impl *impl)
 {
-   ml_analyze_divergence(impl);
    ralloc_free(budget->demand);
    budget->target = target;
    budget->demand = ml_register_demand(mem_ctx, target, impl);
@@ -119,23 +118,38 @@ ml_budget_release(struct ml_budget *budget, unsigned begin, unsigned end, struct
 }
 
 bool
-ml_budget_spend(struct ml_budget *budget, struct ml_work work)
+ml_budget_spend(struct ml_budget *budget, struct ml_cycles work)
 {
    const float limit = budget->allowed_work;
    if ((work.valu > 0 && budget->estimate.valu + work.valu > limit) ||
-       (work.salu > 0 && budget->estimate.salu + work.salu > limit))
+       (work.salu > 0 && budget->estimate.salu + work.salu > limit) ||
+       (work.branch > 0 && budget->estimate.branch + work.branch > limit))
       return false;
 
    budget->estimate.valu += work.valu;
    budget->estimate.salu += work.salu;
+   budget->estimate.branch += work.branch;
    return true;
 }
 
 void
-ml_budget_refund(struct ml_budget *budget, struct ml_work work)
+ml_budget_refund(struct ml_budget *budget, struct ml_cycles work)
 {
    budget->estimate.valu -= work.valu;
    budget->estimate.salu -= work.salu;
+   budget->estimate.branch -= work.branch;
+}
+
+bool
+ml_budget_pay(struct ml_budget *budget, struct ml_cycles work, unsigned begin, unsigned end,
+              struct ml_registers more)
+{
+   if (!ml_budget_spend(budget, work))
+      return false;
+   if (ml_budget_reserve(budget, begin, end, more))
+      return true;
+   ml_budget_refund(budget, work);
+   return false;
 }
 
 void

@@ -11,7 +11,7 @@ struct ml_budget {
    const struct memlift_target *target;
    /* ml_cost() of the function before any rewrite. None may raise it. */
    float allowed_cost;
-   /* How busy either unit may get. */
+   /* How busy any unit may get. */
    float allowed_work;
 
    /* The function as it is, plus what has been reserved. */
@@ -26,7 +26,8 @@ struct ml_budget {
 };
 
 /* Measures the function as it is now, and sets the limit to the registers that cost no wave.
- * The first call for a zeroed budget also fixes allowed_cost. Sets instruction indices.
+ * The first call for a zeroed budget also fixes allowed_cost. Needs divergence, and sets
+ * instruction indices.
  */
 void
 ml_budget_measure(struct ml_budget *budget, void *mem_ctx, const struct memlift_target *target,
@@ -56,18 +57,18 @@ ml_budget_reserve(struct ml_budget *budget, unsigned begin, unsigned end, struct
 void
 ml_budget_release(struct ml_budget *budget, unsigned begin, unsigned end, struct ml_registers less);
 
-/* Cycles for each run of the function. */
-struct ml_work {
-   float valu;
-   float salu;
-};
-
-/* Books more work, unless one of the units would then make the function cost more. */
+/* Books more work for each run of the function, unless one of the units would then make the
+ * function cost more. */
 bool
-ml_budget_spend(struct ml_budget *budget, struct ml_work work);
+ml_budget_spend(struct ml_budget *budget, struct ml_cycles work);
 
 void
-ml_budget_refund(struct ml_budget *budget, struct ml_work work);
+ml_budget_refund(struct ml_budget *budget, struct ml_cycles work);
+
+/* Spends the work and reserves the registers, or does neither. */
+bool
+ml_budget_pay(struct ml_budget *budget, struct ml_cycles work, unsigned begin, unsigned end,
+              struct ml_registers more);
 
 /* Books cycles of waiting that a rewrite is expected to save. */
 void

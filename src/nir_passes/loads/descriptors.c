@@ -8,11 +8,9 @@
  * Only checked descriptors move. They can be read anywhere, and never change.
  */
 
-#include "loads.h"
+#include "slice.h"
 
-/* Shaders of up to this many values have that many SGPRs to spare. Measuring them instead would
- * cost more compile time than all the rest of this pass.
- */
+/* Shaders of up to this many values have that many SGPRs to spare. Larger ones gain too little. */
 #define MAX_VALUES 600
 #define MAX_SGPRS  24
 
@@ -20,17 +18,6 @@
 #define MIN_FREQUENCY 0.5f
 /* The first block must take this long to hide enough of the wait. */
 #define MIN_CYCLES_AHEAD 10
-
-static bool
-move_src(nir_src *src, void *entry)
-{
-   nir_instr *instr = nir_def_instr(src->ssa);
-   if (instr->block != entry) {
-      nir_foreach_src(instr, move_src, entry);
-      nir_instr_move(nir_after_block_before_jump(entry), instr);
-   }
-   return true;
-}
 
 /* Otherwise the wait would only move. */
 static bool
@@ -67,6 +54,42 @@ is_enabled(const struct memlift_context *ctx, const nir_def *descriptor)
             (descriptor->num_components > 4 ? MEMLIFT_NO_IMAGES : MEMLIFT_NO_BUFFERS));
 }
 
+static bool
+is_candidate(const struct memlift_context *ctx, nir_instr *instr)
+{
+   return instr->type == nir_instr_type_intrinsic && ml_is_checked_descriptor(instr) &&
+          is_enabled(ctx, nir_instr_def(instr));
+}
+
+static bool
+is_from_earlier_block(nir_src *src, void *block)
+{
+   return nir_def_block(src->ssa) != block || nir_src_is_const(*src);
+}
+
+/* Whether the block would start by waiting for a scalar load, with or without its descriptors. */
+static bool
+waits_anyway(const struct memlift_context *ctx, nir_block *block)
+{
+   nir_foreach_instr(instr, block) {
+      const unsigned latency = ml_memory_latency(instr);
+      if (latency == ML_VMEM_LATENCY)
+         return false;
+      if (latency >= ML_CACHED_SMEM_LATENCY && !is_candidate(ctx, instr) &&
+          nir_foreach_src(instr, is_from_earlier_block, block))
+         return true;
+   }
+   return false;
+}
+
+/* The load runs more often than it did, and may start a clause. */
+static bool
+pay(struct ml_loads *loads, nir_block *block)
+{
+   return ml_budget_spend(&loads->budget,
+                          (struct ml_cycles){.salu = 2 - ml_block_frequency(block)});
+}
+
 bool
 ml_hoist_descriptors(struct ml_loads *loads)
 {
@@ -76,19 +99,25 @@ ml_hoist_descriptors(struct ml_loads *loads)
 
    unsigned sgprs = 0;
    nir_foreach_block(block, loads->impl) {
-      if (block == entry || ml_loop_of(block) || ml_block_frequency(block) < MIN_FREQUENCY)
+      if (block == entry || ml_loop_of(block) || ml_block_frequency(block) < MIN_FREQUENCY ||
+          waits_anyway(loads->ctx, block))
          continue;
 
       nir_foreach_instr_safe(instr, block) {
          nir_def *def = nir_instr_def(instr);
-         if (instr->type != nir_instr_type_intrinsic || !ml_is_checked_descriptor(instr) ||
-             !is_enabled(loads->ctx, def) || sgprs + def->num_components > MAX_SGPRS)
+         if (!is_candidate(loads->ctx, instr) || sgprs + def->num_components > MAX_SGPRS)
+            continue;
+
+         ml_loads_measure(loads);
+         struct ml_slice slice = {loads->ctx, entry};
+         if (!nir_foreach_src(instr, ml_slice_add, &slice) || !pay(loads, block))
             continue;
 
          const struct ml_site site = {def->num_components > 4 ? "images" : "buffers", "descriptor",
                                       instr};
          ml_applied(loads->ctx, site, "a descriptor is loaded at the start of the shader");
-         move_src(&(nir_src){.ssa = def}, entry);
+         ml_slice_move(&slice);
+         ml_slice_move_instr(&slice, instr);
          sgprs += def->num_components;
       }
    }

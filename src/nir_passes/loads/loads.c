@@ -4,8 +4,9 @@
  * load and a texture fetch can wait together, and because they spend the same registers.
  *
  * First go the accesses that are not needed: repeated loads, overwritten stores and loads that a
- * loop does not change. Then the loads that remain are issued together, and last those of loops are
- * issued ahead of their iteration. Each file says why its step is legal.
+ * loop does not change, and one of the two that the sides of an if make. Then the loads that remain
+ * are issued together, and last those of loops are issued ahead of their iteration. Each file says
+ * why its step is legal.
  *
  * Runs after the last nir_opt_sink and nir_opt_move, which would put loads back beside their uses.
  * By then descriptors are lowered, so resources must have been tagged before.
@@ -24,9 +25,18 @@ ml_loads_analyze(struct ml_loads *loads)
 }
 
 void
-ml_loads_measure(struct ml_loads *loads)
+ml_loads_find_divergence(struct ml_loads *loads)
 {
    ml_loads_analyze(loads);
+   if (!loads->knows_divergence)
+      ml_analyze_divergence(loads->impl);
+   loads->knows_divergence = true;
+}
+
+void
+ml_loads_measure(struct ml_loads *loads)
+{
+   ml_loads_find_divergence(loads);
    if (!loads->measured)
       ml_budget_measure(&loads->budget, loads->mem_ctx, &loads->ctx->target, loads->impl);
    loads->measured = true;
@@ -38,7 +48,7 @@ ml_loads_invalidate(struct ml_loads *loads)
    nir_progress(true, loads->impl, nir_metadata_none);
    ralloc_free(loads->clobbers);
    loads->clobbers = NULL;
-   loads->measured = false;
+   loads->knows_divergence = loads->measured = false;
 }
 
 /* Returns true, for the step that has made it necessary. */
@@ -46,8 +56,9 @@ static bool
 clean_up(struct ml_loads *loads)
 {
    ml_loads_invalidate(loads);
-   nir_opt_cse(loads->impl->function->shader);
+   /* What is dead must go first, or its copies would bring it back to life. */
    nir_opt_dce(loads->impl->function->shader);
+   nir_opt_cse(loads->impl->function->shader);
    return true;
 }
 
@@ -149,6 +160,8 @@ memlift_nir_opt_memory(nir_shader *shader, const struct memlift_context *ctx)
 
    if (census.writable > 1 || census.in_loops)
       progress |= remove_needless_accesses(&loads);
+   if (census.separated)
+      progress |= ml_merge_sides(&loads) && clean_up(&loads);
    if (census.separated || census.slow_dwords > DWORDS_LEFT_TO_ACO)
       progress |= ml_batch_loads(&loads) && clean_up(&loads);
    if (census.slow_in_loops && !(ctx->options & MEMLIFT_NO_PREFETCH))

@@ -16,14 +16,18 @@ struct ml_loads {
 
    struct ml_clobbers *clobbers;
    struct ml_budget budget;
-   bool measured;
+   bool knows_divergence, measured;
 };
 
 /* Brings the clobbers up to date. */
 void
 ml_loads_analyze(struct ml_loads *loads);
 
-/* The same for the clobbers, the budget and divergence. */
+/* The same for the clobbers and divergence. */
+void
+ml_loads_find_divergence(struct ml_loads *loads);
+
+/* The same for both, and the budget. */
 void
 ml_loads_measure(struct ml_loads *loads);
 
@@ -60,6 +64,14 @@ ml_is_slow(nir_instr *instr)
    return ml_memory_latency(instr) >= ML_SMEM_LATENCY;
 }
 
+/* Whether the instruction takes derivatives, and so needs the lanes beside its own. */
+static inline bool
+ml_needs_neighbours(nir_instr *instr)
+{
+   return instr->type == nir_instr_type_tex &&
+          nir_tex_instr_has_implicit_derivative(nir_instr_as_tex(instr));
+}
+
 /* Whether the instruction is a constant or an argument, which takes no code. */
 bool
 ml_is_free(nir_instr *instr);
@@ -83,6 +95,15 @@ ml_is_checked_descriptor(nir_instr *instr);
 void
 ml_pin_load(const struct ml_loads *loads, nir_instr *instr);
 
+/* Whether two intrinsics differ in their sources at most. */
+static inline bool
+ml_same_intrinsic(const nir_intrinsic_instr *a, const nir_intrinsic_instr *b)
+{
+   const size_t size =
+      nir_intrinsic_infos[a->intrinsic].num_index_slots * sizeof(a->const_index[0]);
+   return a->intrinsic == b->intrinsic && !memcmp(a->const_index, b->const_index, size);
+}
+
 /* The innermost loop around a block, or NULL. */
 nir_loop *
 ml_loop_of(nir_block *block);
@@ -98,6 +119,9 @@ ml_remove_dead_stores(struct ml_loads *loads, bool apply);
 
 bool
 ml_hoist_invariant_loads(struct ml_loads *loads, bool apply);
+
+bool
+ml_merge_sides(struct ml_loads *loads);
 
 bool
 ml_hoist_descriptors(struct ml_loads *loads);

@@ -28,6 +28,8 @@ struct trip {
    nir_block *block;
    /* The indices of its first and last load, and of the first use of any of them. */
    unsigned first, last, wait;
+   /* That use is in a branch further down, which the wave may skip. */
+   bool may_skip_wait;
    /* The latest batch that one of its loads is in; NONE if one is in none. */
    unsigned batch;
    unsigned latency;
@@ -43,7 +45,7 @@ struct member {
    /* Live from the batch to the load, and from the batch to the index shared_until. */
    struct ml_registers registers, shared;
    unsigned shared_until;
-   struct ml_work work;
+   struct ml_cycles work;
 };
 
 struct planner {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Carries out a plan from prefetch.c, which shows the result. */
+/* Carries out a plan of prefetches. prefetch.c shows the result. */
 
 #include "prefetch.h"
 
@@ -43,6 +43,23 @@ remap_src(nir_src *src, void *data)
    return true;
 }
 
+static nir_def *
+select_ahead(struct emitter *e, nir_phi_instr *phi, unsigned ahead)
+{
+   nir_def *condition = value_ahead(e, ml_if_of_phi(&phi->instr)->condition.ssa, ahead);
+   nir_def *then_value = value_ahead(e, ml_phi_source(phi, false), ahead);
+   return ml_select(&e->b, condition, then_value, value_ahead(e, ml_phi_source(phi, true), ahead));
+}
+
+static nir_def *
+clone_ahead(struct emitter *e, nir_instr *instr, unsigned ahead)
+{
+   nir_instr *clone = nir_instr_clone(e->b.shader, instr);
+   nir_foreach_src(clone, remap_src, &(struct remap){e, ahead});
+   nir_builder_instr_insert(&e->b, clone);
+   return nir_instr_def(clone);
+}
+
 /* Computes what a value of the loop will be, so many iterations from now. The counters for that
  * iteration must have been set.
  */
@@ -50,21 +67,21 @@ static nir_def *
 value_ahead(struct emitter *e, nir_def *def, unsigned ahead)
 {
    nir_instr *instr = nir_def_instr(def);
-   if (instr->index < e->loop_start || (instr->type == nir_instr_type_phi && !ahead))
+   const bool is_phi = instr->type == nir_instr_type_phi;
+   if (instr->index < e->loop_start ||
+       (is_phi && !ahead && instr->block == nir_loop_first_block(e->plan->loop)))
       return def;
 
    nir_def *copy = _mesa_hash_table_u64_search(e->copies, key_of(def, ahead));
    if (!copy) {
-      nir_instr *clone = nir_instr_clone(e->b.shader, instr);
-      nir_foreach_src(clone, remap_src, &(struct remap){e, ahead});
-      nir_builder_instr_insert(&e->b, clone);
-      copy = nir_instr_def(clone);
+      copy =
+         is_phi ? select_ahead(e, nir_instr_as_phi(instr), ahead) : clone_ahead(e, instr, ahead);
       _mesa_hash_table_u64_insert(e->copies, key_of(def, ahead), copy);
    }
    return copy;
 }
 
-/* Whether a lane gets from the loads of one iteration to those of the next. NULL if all do. */
+/* Whether a lane gets from the loads of one iteration to those of the next. */
 static nir_def *
 goes_on(struct emitter *e, unsigned from, unsigned next)
 {
@@ -72,9 +89,8 @@ goes_on(struct emitter *e, unsigned from, unsigned next)
    for (unsigned i = 0; i < e->plan->num_exits; i++) {
       const struct ml_prefetch_exit *exit = &e->plan->exits[i];
       nir_def *condition =
-         value_ahead(e, exit->nif->condition.ssa, exit->before_loads ? next : from);
-      nir_def *stays = exit->in_else ? condition : nir_inot(&e->b, condition);
-      all = all ? nir_iand(&e->b, all, stays) : stays;
+         value_ahead(e, exit->guard.nif->condition.ssa, exit->before_loads ? next : from);
+      all = ml_and(&e->b, all, condition, !exit->guard.in_else);
    }
    return all;
 }
@@ -98,10 +114,27 @@ advance(struct emitter *e, unsigned ahead)
    nir_def *reached = goes_on(e, ahead - 1, trial);
    for (unsigned i = 0; i < plan->num_counters; i++) {
       nir_def *counter = &plan->counters[i]->def, *value = value_ahead(e, counter, trial);
-      if (reached)
-         value = nir_bcsel(&e->b, reached, value, value_ahead(e, counter, ahead - 1));
+      value = nir_bcsel(&e->b, reached, value, value_ahead(e, counter, ahead - 1));
       _mesa_hash_table_u64_insert(e->copies, key_of(counter, ahead), value);
    }
+}
+
+static nir_def *
+load_ahead(struct emitter *e, const struct ml_prefetch_load *load, unsigned ahead)
+{
+   const struct ml_path path = ml_path_to(load->instr->block, &e->plan->loop->cf_node);
+   nir_def *needed = NULL;
+   u_foreach_bit(i, load->predicates) {
+      nir_def *condition = value_ahead(e, path.guards[i].nif->condition.ssa, ahead);
+      needed = ml_and(&e->b, needed, condition, path.guards[i].in_else);
+   }
+
+   nir_def *value = value_ahead(e, nir_instr_def(load->instr), ahead);
+   if (needed) {
+      nir_builder b = nir_builder_at(nir_before_def(value));
+      ml_predicate(&b, nir_def_instr(value), needed);
+   }
+   return value;
 }
 
 /* All iterations' loads of one level come before any of the next, so that they wait together. */
@@ -115,9 +148,22 @@ emit_loads(struct emitter *e, queue values)
             advance(e, ahead);
          for (unsigned i = 0; i < plan->num_loads; i++) {
             if (plan->loads[i].level == level)
-               values[ahead][i] = value_ahead(e, nir_instr_def(plan->loads[i].instr), ahead);
+               values[ahead][i] = load_ahead(e, &plan->loads[i], ahead);
          }
       }
+   }
+}
+
+/* Beside the phase that loads, a value goes into phis both for the queue and for this iteration.
+ * ACO would give those two one register and then copy back and forth, so it gets a copy that it
+ * keeps.
+ */
+static void
+take_from_queue(struct emitter *e, unsigned phase, queue state)
+{
+   for (unsigned i = 0; i < e->plan->num_loads; i++) {
+      nir_def *value = state[phase][i];
+      state[0][i] = phase * 2 == e->plan->depth ? nir_ior(&e->b, value, value) : value;
    }
 }
 
@@ -131,7 +177,7 @@ emit_phases(struct emitter *e, nir_def *phase, unsigned bit, unsigned low_bits, 
    const struct ml_prefetch *plan = e->plan;
    if (bit == plan->depth) {
       if (low_bits)
-         memcpy(state[0], state[low_bits], sizeof(state[0]));
+         take_from_queue(e, low_bits, state);
       else
          emit_loads(e, state);
       return;
@@ -182,13 +228,19 @@ emit_queue(struct emitter *e)
 
    b->cursor = nir_before_cf_node(&plan->loop->cf_node);
    nir_def *phase = carry(e, nir_imm_int(b, 0));
-   for (unsigned i = 0; i < plan->num_loads; i++) {
-      const nir_def *def = nir_instr_def(plan->loads[i].instr);
-      for (unsigned ahead = 1; ahead < plan->depth; ahead++)
+
+   /* The last load gets the lowest registers, which ACO also takes for addresses until then. */
+   for (unsigned ahead = plan->depth; --ahead;) {
+      for (unsigned i = plan->num_loads; i--;) {
+         const nir_def *def = nir_instr_def(plan->loads[i].instr);
          carried[ahead][i] = carry(e, nir_undef(b, def->num_components, def->bit_size));
+      }
    }
 
-   b->cursor = nir_before_instr(plan->loads[0].instr);
+   nir_instr *first = plan->loads[0].instr;
+   const struct ml_path path = ml_path_to(first->block, &plan->loop->cf_node);
+   b->cursor =
+      path.length ? nir_before_cf_node(&path.guards[0].nif->cf_node) : nir_before_instr(first);
    queue state;
    memcpy(state, carried, sizeof(state));
    emit_phases(e, phase, 1, 0, state);

@@ -44,9 +44,7 @@ same_texel(const struct ml_access *a, const struct ml_access *b)
 {
    const nir_intrinsic_instr *first = nir_instr_as_intrinsic(a->instr);
    const nir_intrinsic_instr *second = nir_instr_as_intrinsic(b->instr);
-   if (memcmp(first->const_index, second->const_index,
-              nir_intrinsic_infos[first->intrinsic].num_indices * sizeof(first->const_index[0])) !=
-       0)
+   if (!ml_same_intrinsic(first, second))
       return false;
 
    for (unsigned src = 1; src <= 3; src++) {
