@@ -55,6 +55,10 @@ memlift_before_vectorize(struct nir_shader *shader, const struct memlift_driver 
 bool
 memlift_before_aco(struct nir_shader *shader, const struct memlift_driver *driver);
 
+/* ACO itself calls this, when the driver has made its last change to the shader. */
+void
+memlift_before_selection(struct nir_shader *shader);
+
 #ifdef __cplusplus
 }
 #endif

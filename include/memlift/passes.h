@@ -26,6 +26,12 @@ struct memlift_context {
 bool
 memlift_nir_place_arrays(struct nir_shader *shader, const struct memlift_context *ctx);
 
+/* Turns the indexing of registers that memlift_nir_place_arrays() has left into the form that ACO
+ * takes. Runs after all lowering, on any shader with code that went through that pass.
+ */
+bool
+memlift_nir_finish_indexing(struct nir_shader *shader);
+
 /* Records on each access what is known about its binding. Runs before descriptors are lowered. To
  * the passes that follow, an access without a tag may alias any other and may fault.
  */

@@ -95,3 +95,15 @@ memlift_before_aco(nir_shader *shader, const struct memlift_driver *driver)
    NIR_PASS(_, shader, memlift_nir_untag_resources);
    return progress || moved;
 }
+
+/* This runs whatever the settings are: a ray tracing shader takes in code from other stages. */
+void
+memlift_before_selection(nir_shader *shader)
+{
+   bool progress = false;
+   NIR_PASS(progress, shader, memlift_nir_finish_indexing);
+   if (progress) {
+      NIR_PASS(_, shader, nir_opt_copy_prop);
+      NIR_PASS(_, shader, nir_opt_dce);
+   }
+}

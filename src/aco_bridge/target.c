@@ -31,17 +31,6 @@ max_lds(const nir_shader *shader, const struct radeon_info *gpu)
    return gpu->lds_size_per_workgroup;
 }
 
-/* GFX9 lacks the instructions, and ACO cannot encode them for GFX8. They go through NIR's register
- * arrays, and the lowering of geometry and ray tracing stages, and of large workgroups before GFX8,
- * follows only SSA values as it takes a shader apart.
- */
-static bool
-has_relative_indexing(const nir_shader *shader, const struct radeon_info *gpu)
-{
-   return gpu->gfx_level >= GFX10 &&
-          (shader->info.stage == MESA_SHADER_COMPUTE || shader->info.stage == MESA_SHADER_FRAGMENT);
-}
-
 bool
 memlift_uses_scalar_cache(const struct radeon_info *gpu, bool sparse_buffers)
 {
@@ -87,7 +76,7 @@ ml_target_for(const nir_shader *shader, const struct memlift_driver *driver)
       .lds_per_cu = gpu->lds_size_per_workgroup,
       .lds_granule = ac_shader_get_lds_alloc_granularity(gpu->gfx_level),
       .max_lds = max_lds(shader, gpu),
-      .has_relative_indexing = has_relative_indexing(shader, gpu),
+      .has_relative_indexing = gpu->gfx_level != GFX9,
       .scalar_loads = scalar_loads_are_safe(driver),
       .opengl = !driver->layout,
       .is_checked_descriptor = driver->is_checked_descriptor,

@@ -47,17 +47,26 @@ COMPUTE = """layout(local_size_x = {0}, local_size_y = {1}) in;
 #define lane (gl_WorkGroupID.x * {0}u * {1}u + gl_LocalInvocationIndex)
 """
 
+MESH = "#extension GL_EXT_mesh_shader : require\nlayout(local_size_x = 64) in;\n"
+RAY_STAGES = ["rgen", "rint", "rahit", "rchit", "rmiss", "rcall"]
+
 # What the other stages need in place of COMPUTE, and the statement that gives out their result.
 STAGES = {
     "frag": ("layout(location = 0) out uint result;\n#define lane uint(gl_FragCoord.x)",
              "result = sum;"),
     "vert": ("#define lane uint(gl_VertexIndex)", "gl_Position = vec4(sum);"),
-    "mesh": ("#extension GL_EXT_mesh_shader : require\nlayout(local_size_x = 64) in;\n"
-             "layout(points, max_vertices = 1, max_primitives = 1) out;\n"
+    "tesc": ("layout(vertices = 4) out;\n#define lane uint(gl_InvocationID)",
+             "gl_out[gl_InvocationID].gl_Position = vec4(sum);"),
+    "tese": ("layout(triangles) in;\n#define lane floatBitsToUint(gl_TessCoord.x)",
+             "gl_Position = vec4(sum);"),
+    "geom": ("layout(points) in;\nlayout(points, max_vertices = 1) out;\n"
+             "#define lane uint(gl_PrimitiveIDIn)", "gl_Position = vec4(sum); EmitVertex();"),
+    "task": (f"{MESH}#define lane gl_LocalInvocationIndex",
+             "o[lane] = sum; EmitMeshTasksEXT(1, 1, 1);"),
+    "mesh": (f"{MESH}layout(points, max_vertices = 1, max_primitives = 1) out;\n"
              "#define lane gl_LocalInvocationIndex", "o[lane] = sum;"),
-    "rgen": ("#extension GL_EXT_ray_tracing : require\n#define lane gl_LaunchIDEXT.x",
-             "o[lane] = sum;"),
-}
+} | dict.fromkeys(RAY_STAGES, (
+    "#extension GL_EXT_ray_tracing : require\n#define lane gl_LaunchIDEXT.x", "o[lane] = sum;"))
 
 
 @dataclass

@@ -40,6 +40,16 @@ def stack(length: int, push: str = "x % 8u < 5u", guard: str = "true", then: str
         use(t[top]);"""
 
 
+def pairs(pop: str) -> str:
+    return f"""
+        S t[32]; int top = 0; t[0] = S(1u, 2u);
+        EACH {{ x += a[(x >> 20) + lane];
+                if (x % 8u < 5u) {{ t[++top] = S(x, ~x); t[++top] = S(x + u, x * 3u); }}
+                else if (top > 0) {{ {pop} }} }}
+        use(t[top].value);"""
+
+
+PAIR = "struct S { uint key, value; };"
 HOT = "uint t[16];" + fill("t", 16) + shuffle()
 WILD = "uint t[16];" + fill("t", 16) + shuffle(store="int(x) >> 24", load="int(x << 8) >> 20")
 
@@ -159,5 +169,11 @@ CASES = [
     rewrite("stack_overflow", "stack", stack(40, push="x % 8u < 7u")),
     rewrite("stack_underflow", "stack", stack(64, push="x % 8u < 3u", guard="false",
                                               then=fill("t", 64))),
+    rewrite("stack_of_structs", "stack", pairs("S s = t[top--]; use(s.key); use(s.value);"),
+            declare=PAIR),
+    rewrite("stack_member_stored_between_loads", "stack",
+            pairs("use(t[top].key); t[top].value += sum; use(t[top].value); top--;"), declare=PAIR),
+    rewrite("stack_members_at_two_depths", "stack",
+            pairs("use(t[top--].key); use(t[top].value);"), declare=PAIR),
     refusal("not_a_stack", "stack", "uint t[64];" + fill("t", 64) + shuffle(length=64)),
 ]

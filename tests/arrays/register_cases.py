@@ -13,6 +13,8 @@ SMALL = """uint t[8]; for (uint j = 0u; j < 8u; j++) t[j] = j;
            EACH {{ t[x & 7u] = x >> 28; {extra} use(t[x >> 8 & 7u]); use(t[x >> 12 & 7u]); }}"""
 WORDS = """uint t[{n}]; for (uint j = 0u; j < {n}u; j++) t[j] = a[lane * {n}u + j];
            EACH {{ t[{store}] += x; use(t[{load}]); }}"""
+UNIFORM = """uint t[16]; for (uint j = 0u; j < 16u; j++) t[j] = k[j].y;
+             EACH {{ {store} use(x + t[u >> 28]); use(t[u >> 8 & 15u]); }}"""
 WINDOW = """uint t[48]; for (uint j = 0u; j < 32u; j++) t[j] = x * j;
             for (uint j = 32u; j < 48u; j++) t[j] = x + j;
             EACH {{ use(t[{index}]); }}"""
@@ -86,6 +88,21 @@ CASES = [
         uvec2 t[8]; for (uint j = 0u; j < 8u; j++) t[j] = uvec2(x * j, x + j);
         EACH { if (x > u) t[u & 7u].y = x; else t[u >> 8 & 7u] = t[u >> 29].yx;
                use(t[u >> 4 & 7u].x); use(t[u >> 4 & 7u].y); use(t[2].y); }"""),
+    rewrite("uniform_values", "relative", UNIFORM.format(store="t[u & 15u] += u;"),
+            has="s_movreld", lacks="v_movrel", gl=True),
+    rewrite("uniform_values_out_of_range", "relative",
+            UNIFORM.format(store="t[int(u) >> 26] ^= u;"), lacks="v_movrel"),
+    rewrite("uniform_values_in_a_divergent_branch", "relative",
+            UNIFORM.format(store="if (x > u) t[u & 15u] += u;"), has="v_movreld"),
+    rewrite("uniform_values_in_a_divergent_loop", "relative", UNIFORM.format(
+        store="for (uint m = 0u; m < x >> 29; m++) t[(m + u) & 15u] += u;")),
+    rewrite("index_that_only_seems_uniform", "relative", """
+        uint t[16], s[2]; for (uint j = 0u; j < 16u; j++) t[j] = x * j;
+        for (uint m = zero;; m++) { s[0] = m; s[1] = m + 5u; if (m >= x >> 29) break; }
+        EACH { t[s[u & 1u]] += x; use(t[s[u >> 31]]); use(t[u & 15u]); }""",
+            has="v_cndmask"),
+    rewrite("uniform_floats", "relative",
+            UNIFORM.format(store="t[u & 15u] = floatBitsToUint(float(u >> 8) * 3.0);")),
 
     rewrite("few_elements_in_reach", "selects", WINDOW.format(index="(x >> 30) + 20u"), gl=True),
     refusal("many_elements_in_reach", "selects", WINDOW.format(index="x % 48u")),

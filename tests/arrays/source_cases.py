@@ -34,6 +34,19 @@ TABLES = table("P", 1) + table("Q", 100) + table("R", 200)
 PARTIAL = "uint count = min(n, 80u);"
 READ_PART = "use(t[x % count]);"
 
+
+def weights(element: str) -> str:
+    rows = (", ".join(f"{element}({(row * 19 + j) * 2654435761 % 2 ** 32}u)" for j in range(19))
+            for row in range(6))
+    return "".join(f"const {element} W{i}[19] = {{{row}}};" for i, row in enumerate(rows))
+
+
+def fetched(element: str) -> str:
+    choices = "".join(f"if (u % 7u == {i}u) {{ t = W{i}; o[lane] = u; }} else " for i in range(5))
+    return f"""{element} t[19]; u += gl_WorkGroupID.x; {choices} t = W5;
+               EACH {{ use(a[x >> 20] + uvec2(t[int(i) - 3]).y); }}"""
+
+
 CASES = [
     rewrite("unrolled_copy", "source", unrolled() + READ, gl=True),
     rewrite("copy_in_a_loop", "source", looped() + READ, gl=True),
@@ -120,6 +133,10 @@ CASES = [
             + READ, declare=TABLES),
     rewrite("table_replaced_after_a_read", "source",
             f"uint t[80] = P; {READ} t = Q; x = ~x; {READ}", declare=TABLES),
+    rewrite("table_fetched_before_a_loop", "source", fetched("uint"), declare=weights("uint"),
+            has="s_load_dwordx16|s_load_b512", gl=True),
+    rewrite("table_of_vectors_fetched_before_a_loop", "source", fetched("uvec2"),
+            declare=weights("uvec2"), has="s_load_dwordx16|s_load_b512"),
     refusal("table_with_two_patches", "source", """
         uint t[80] = P; if (x > u) { for (int j = 0; j < 32; j++) t[j] = Q[j]; o[lane] = x; }
         if (x % 2u == 0u) { for (int j = 32; j < 64; j++) t[j] = R[j]; o[lane] = u; }""" + READ,

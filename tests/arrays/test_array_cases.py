@@ -10,9 +10,11 @@ import pytest
 import lds_cases
 import register_cases
 import source_cases
+import window_cases
 from harness import compile_files, memlift_json
 
-GROUPS = {"registers": register_cases.CASES, "lds": lds_cases.CASES, "source": source_cases.CASES}
+GROUPS = {"registers": register_cases.CASES, "lds": lds_cases.CASES, "source": source_cases.CASES,
+          "window": window_cases.CASES}
 each_group = pytest.mark.parametrize("group", GROUPS)
 
 LDS = "ds_"
@@ -20,10 +22,11 @@ SCRATCH = "scratch_"
 # For each home, the instructions that show it and those that it does away with.
 SIGNS = {
     "bits": ("[sv]_bfe|v_lshr", SCRATCH),
-    "relative": ("v_movrels", f"{LDS}|{SCRATCH}"),
+    "relative": ("[sv]_movrels", f"{LDS}|{SCRATCH}"),
     "selects": ("v_cndmask", ""),
     "lds": (LDS, SCRATCH),
     "stack": (SCRATCH, ""),
+    "window": (SCRATCH, LDS),
     "source": ("(s_)?(buffer|global)_load|s_load", f"{LDS}|{SCRATCH}|v_movrel"),
 }
 
@@ -32,7 +35,7 @@ def faults(case, shader, gpu):
     homes = {remark["rewrite"] for remark in shader.applied("arrays")
              if remark["subject"].partition(".")[0] == "t"}
     if not case.is_rewrite or (case.home == "relative" and gpu == "vega10"):
-        if case.home in homes or (case.home == "relative" and shader.count("v_movrel")):
+        if case.home in homes or (case.home == "relative" and shader.count("[sv]_movrel")):
             yield f"got {case.home}"
         if not homes and not shader.missed("arrays"):
             yield "has no remark"

@@ -10,10 +10,12 @@ import pytest
 import lds_cases
 import register_cases
 import source_cases
+import window_cases
 from array_case import STAGES, rewrite
-from harness import ROOT, compile_files, memlift_json
+from harness import ROOT, Shader, compile_files, memlift_json
 
-CASES = {case.name: case for case in lds_cases.CASES + register_cases.CASES + source_cases.CASES}
+CASES = {case.name: case for group in (lds_cases, register_cases, source_cases, window_cases)
+         for case in group.CASES}
 ALONE = {"MEMLIFT": "no-smem,no-buffers,no-images,no-addresses"}
 KERNELS = ["avoiding_walk", "blake2s_block", "bvh_overlap", "counting_sort", "kd_nearest",
            "move_to_front", "palette_expand", "plucked_string", "prefix_decode", "sort_fragments",
@@ -24,19 +26,67 @@ def homes(shader):
     return {remark["rewrite"] for remark in shader.applied("arrays")}
 
 
-@pytest.mark.parametrize("stage", STAGES)
+@pytest.mark.parametrize("stage, gpu", [
+    *((stage, "navi21") for stage in STAGES), ("geom", "vega10"), ("frag", "vega10"),
+    ("tese", "navi31"), ("rchit", "navi31"), ("mesh", "gfx1201"), ("rahit", "gfx1201")])
 def test_other_stages(stage, gpu, write):
-    names = ["copy_of_uniform_vectors", "table_by_branch", "flags", "few_elements_in_reach",
-             "uniform_index", "hot_loop", "deep_stack"]
+    names = ["uniform_index", "uniform_values", "copy_of_uniform_vectors", "table_by_branch",
+             "flags", "few_elements_in_reach", "neighbours", "hot_loop", "deep_stack"]
     paths = [write(f"{name}.{stage}", CASES[name].source(stage)) for name in names]
-    if gpu == "vega10" and stage in ("mesh", "rgen"):
-        pytest.skip("the GPU lacks the stage")
 
-    relative = {"relative"} if stage == "frag" and gpu != "vega10" else set()
-    shaders = compile_files(paths, gpu=gpu)
-    assert [homes(shader) for shader in shaders] == [
-        {"source"}, {"source"}, {"bits"}, {"selects"}, relative, set(), set()]
-    assert bool(shaders[4].count("v_movrel")) == bool(relative)
+    relative = set() if gpu == "vega10" else {"relative"}
+    results = memlift_json("compile", "--gpu", gpu, "--emit", "isa,remarks", *paths)["shaders"]
+    assert [homes(Shader({}, result["remarks"])) for result in results] == [
+        relative, relative, {"source"}, {"source"}, {"bits"}, {"selects"}, {"window"}, set(), set()]
+    for result, unit in zip(results, "vs"):
+        isa = "".join(executable["isa"] for executable in result["executables"])
+        assert (f"{unit}_movreld" in isa) == (f"{unit}_movrels" in isa) == bool(relative)
+
+
+@pytest.mark.parametrize("stage", ["vert", "tese", "geom", "frag"])
+def test_relative_indexing_in_the_stages_of_radeonsi(stage, compile_glsl):
+    source = CASES["uniform_index"].source(stage).replace("gl_VertexIndex", "gl_VertexID")
+    assert compile_glsl(source, stage=stage, driver="radeonsi").count("v_movreld")
+
+
+def test_relative_indexing_on_both_sides_of_culling(write):
+    """NGG runs the shader for the position first, and again for the vertices that survive."""
+    vertex = write("a.vert", CASES["uniform_index"].source("vert").replace(
+        "restrict buffer", "readonly buffer").replace(
+        "void main() {", "layout(location = 0) out float shade; void main() {").replace(
+        "gl_Position = vec4(sum);", "gl_Position = vec4(sum, x, ~sum, 9); shade = t[u & 15u];"))
+    fragment = write("a.frag", """
+        #version 460
+        layout(location = 0) in float shade;
+        layout(location = 0) out float color;
+        void main() { color = shade; }""")
+
+    def stores(debug):
+        [pipeline] = memlift_json("compile", "--link", "--emit", "isa", vertex, fragment,
+                                  env={"RADV_DEBUG": debug})["shaders"]
+        return Shader(pipeline["executables"][0], []).count("v_movreld")
+
+    assert stores("") == 2 * stores("nonggc") > 0
+
+
+def test_relative_indexing_around_a_call(compile_glsl):
+    case = dataclasses.replace(CASES["uniform_index"], declare="""
+        #extension GL_EXT_ray_tracing : require
+        layout(location = 0) callableDataEXT uint argument;""")
+    case.body += """argument = sum; executeCallableEXT(0, 0); t[k[1].x] = argument;
+                    EACH { t[u & 15u] ^= x; use(t[u >> 28]); }"""
+    shader = compile_glsl(case.source("rgen"), stage="rgen")
+    assert homes(shader) == {"relative"} and shader.count("v_movrels") >= 4
+
+
+@pytest.mark.parametrize("gpu", ["pitcairn", "bonaire", "polaris10", "navi10"])
+def test_relative_indexing_on_older_generations(gpu, write):
+    """On the first two, RADV folds a workgroup of this size into a loop."""
+    paths = [write(f"{name}.comp", dataclasses.replace(CASES[name], size=(512, 1)).source())
+             for name in ("uniform_index", "uniform_values")]
+    vector, scalar = (shader.isa for shader in compile_files(paths, gpu=gpu, emit="isa"))
+    assert "v_movreld_b32" in vector and "v_movrels_b32" in vector
+    assert "s_movreld_b32" in scalar and "s_movrels_b32" in scalar
 
 
 def test_helper_lanes_load_what_reaches_a_derivative(compile_glsl):
@@ -104,6 +154,13 @@ def test_a_stack_of_sixty_does_not_move_to_lds_whole(gpu, compile_glsl):
     stock, ours = (compile_glsl(source, gpu=gpu, setting=setting) for setting in ("off", ""))
     assert homes(ours) == {"stack"} and ours.stats["LDS size"] <= 16 * 64 * 4
     assert ours.stats["Subgroups per SIMD"] >= stock.stats["Subgroups per SIMD"]
+
+
+def test_the_members_of_a_stack_entry_share_one_wait(compile_glsl):
+    shader = compile_glsl(CASES["stack_of_structs"].source())
+    memory = [text.split()[0] for text in shader.find("scratch_load|s_cbranch|s_waitcnt vmcnt")]
+    assert homes(shader) == {"stack"}
+    assert ("scratch_load_dword",) * 2 in zip(memory, memory[1:])
 
 
 def test_lds_has_no_bank_conflicts(write):

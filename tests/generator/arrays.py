@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from . import memory
-from .elements import IN_ARRAYS, UINT, Element
+from .elements import IN_ARRAYS, UINT, UVEC2, Element
 from .scope import Scope, Value, constant
 from .tree import Statement, statement
 
@@ -158,12 +158,61 @@ def use_array(scope: Scope) -> Statement | None:
     return statement(f"{place} = {element.make.format(value)};")
 
 
+def neighbours(scope: Scope) -> Statement | None:
+    """Work on the elements around an index, in an array that stock keeps in scratch memory."""
+    if scope.trips > 2:
+        return None
+    element = UINT if scope.chance(0.6) else scope.pick(*IN_ARRAYS)
+    length = 260 // element.size + scope.pick(4, 9, 40)
+    array = Array(scope.shader.name("w"), element, (length,), scope.chance(0.4), True)
+
+    def step(depth: int) -> str:
+        kind, distance = scope.below(12 if depth else 8), scope.pick(0, 0, 1, 1, 2, 3)
+        place = f"{array.name}[at + {distance}u]"
+        if kind == 8:
+            return f"for (uint m = x & 3u; m > 0u; m--) {{ {step(depth - 1)} {step(depth - 1)} }}"
+        if kind > 8:
+            return (f"if ((x & {scope.pick(1, 6, 16)}u) != 0u) {{ {step(depth - 1)} }} "
+                    f"else {{ {step(depth - 1) if kind == 9 else ''} }}")
+        if kind == 0 and scope.chance(0.4):
+            return scope.pick("if (x % 5u == 0u) break;", f"x += {array.read(scope)};",
+                              f"{array.name}[x % {length}u] = {element.make.format('x')};")
+        read = f"x = x * 5u + {element.fold.format(place)};"
+        write = f"{place} = {element.make.format('x')};"
+        text = scope.pick(read, write, read + write)
+        # The index reaches the last element, so the others exist only behind their guard.
+        return text if distance < 2 else f"if (at + {distance}u < {length}u) {{ {text} }}"
+
+    start = scope.value(array.uniform)
+    return statement(
+        f"{{ {array.type()} {array.name}; uint x = {scope.value()};",
+        *for_each(scope, array, lambda k: f"{array.at(k)} = {element.make.format(f'(x + {k})')};"),
+        "  for (uint n = zero; n < 6u; n++) {",
+        f"     uint at = min(({start} + n * 29u) % {length + 30}u, {length - 2}u);",
+        *(f"     {step(2)}" for _ in range(scope.pick(3, 6, 10))), "  }",
+        *for_each(scope, array, lambda k: f"x = x * 3u + {element.fold.format(array.at(k))};"),
+        "  v1 += x; }")
+
+
+def tables(scope: Scope) -> Statement | None:
+    """A choice among tables that the whole wave makes alike, read in a loop."""
+    if scope.trips > 2:
+        return None
+    array = Array(scope.shader.name("t"), scope.pick(UINT, UINT, UVEC2),
+                  (scope.pick(7, 16, 19, 31),), scope.chance(0.7), False)
+    choices = [f"if {scope.condition(True)} {array.name} = {constant_table(scope, array)}; else"
+               for _ in range(scope.pick(2, 3, 5))]
+    return statement(f"{{ {array.type()} {array.name};", *choices,
+                     f"{array.name} = {constant_table(scope, array)};", read_back(scope, array),
+                     "}")
+
+
 def stack(scope: Scope) -> Statement | None:
     """Only the part below the top is defined."""
     if scope.trips > 2:
         return None
     name, size = scope.shader.name("s"), scope.pick(4, 8, 16, 24, 32, 48, 64, 72, 96)
-    element = UINT if scope.chance(0.7) or size > 32 else scope.pick(*IN_ARRAYS)
+    element = UINT if scope.chance(0.5) or size > 32 else scope.pick(*IN_ARRAYS)
     uniform = scope.chance(0.15)
     push = f"{name}[top++] = {element.make.format('x')};"
     pop = f"v1 = v1 * 3u + {element.fold.format(f'{name}[--top]')};"

@@ -24,6 +24,8 @@ struct ml_subscript {
 /* A load or store. It touches element first + choice * step, where choice is below count. */
 struct ml_array_access {
    nir_intrinsic_instr *intrin;
+   /* The index of its block, before any home has split that. */
+   unsigned block;
    unsigned first, step, count;
 
    /* None for a direct access. */
@@ -72,6 +74,12 @@ struct ml_array {
 #define ml_foreach_access(access, array)                                                           \
    util_dynarray_foreach(&(array)->accesses, struct ml_array_access, access)
 
+static inline unsigned
+ml_access_number(const struct ml_array *array, const struct ml_array_access *access)
+{
+   return access - (const struct ml_array_access *)util_dynarray_begin(&array->accesses);
+}
+
 static inline nir_def *
 ml_stored_value(const struct ml_array_access *store)
 {
@@ -85,7 +93,7 @@ ml_element_dwords(const struct ml_array *array)
    return DIV_ROUND_UP(array->components * array->bit_size, 32);
 }
 
-/* pointers.c: reduces copies, and selects, phis and comparisons of pointers into one array, to
+/* derefs.c: reduces copies, and selects, phis and comparisons of pointers into one array, to
  * loads, stores and arithmetic on indices.
  */
 bool
@@ -128,6 +136,11 @@ ml_build_loose_choice(nir_builder *b, const struct ml_array_access *access);
 nir_def *
 ml_build_element(nir_builder *b, const struct ml_array_access *access);
 
+/* The element, or a number beyond the array that stands for its first or last one. */
+nir_def *
+ml_build_loose_element(nir_builder *b, const struct ml_array *array,
+                       const struct ml_array_access *access);
+
 nir_def *
 ml_build_clamp(nir_builder *b, nir_def *value, unsigned min, unsigned max);
 
@@ -138,5 +151,21 @@ ml_choice_ops(const struct ml_array_access *access);
 /* Whether two accesses certainly have the same subscripts. */
 bool
 ml_same_element(const struct ml_array_access *a, const struct ml_array_access *b);
+
+/* indexing.c, on variables that hold one dword each */
+
+/* ACO's longest vector. Its register allocator does not keep several of them in place. */
+#define ML_MAX_INDEXED_DWORDS 16
+
+/* Stores value to registers[index], or loads from there if value is NULL. The index must be below
+ * count, and should be uniform.
+ */
+nir_def *
+ml_index_registers(nir_builder *b, nir_variable **registers, unsigned count, nir_def *index,
+                   nir_def *value);
+
+/* Brings them side by side: into VGPRs, unless they are to stay uniform. */
+void
+ml_gather_registers(nir_builder *b, nir_variable **registers, unsigned count, bool uniform);
 
 #endif

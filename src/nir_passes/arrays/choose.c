@@ -156,18 +156,25 @@ static void
 add_work(const struct memlift_target *target, struct ml_estimate *estimate,
          const struct ml_work *work)
 {
-   const float cycles = (float)target->valu_cycles;
+   /* Most of it is moves and selects, which run at the rate of floats. */
+   const float cycles = (float)target->float_cycles;
    estimate->valu += work->vector * cycles;
+   estimate->salu += work->scalar;
    estimate->latency += work->vector * (cycles + VECTOR_STALL) + work->scalar +
                         work->memory * cycles + work->branches * BRANCH_CYCLES + work->wait;
+}
+
+static bool
+shares_branches(const struct ml_offer *offer)
+{
+   return offer->left_alone.vector + offer->left_alone.scalar > 0;
 }
 
 /* Whether an array that shares an index with others has left stock's branches. */
 static bool
 has_left_others(const struct ml_placement *placement, const struct ml_offer *taken)
 {
-   const struct ml_offer *stock = util_dynarray_begin(&placement->offers);
-   return taken != stock && stock->left_alone.vector + stock->left_alone.scalar > 0;
+   return shares_branches(util_dynarray_begin(&placement->offers)) && !shares_branches(taken);
 }
 
 static bool
@@ -181,6 +188,14 @@ is_slower(const struct ml_outcome *outcome, const struct ml_outcome *stock)
       outcome->cost * LARGE_GAIN < stock->cost ? LARGE_GAIN_TOLERANCE : TOLERANCE;
    return outcome->cost > stock->cost * TOLERANCE ||
           outcome->estimate.latency > stock->estimate.latency * tolerance;
+}
+
+/* Registers are overestimated, so LDS may take waves that stock only seems not to have. */
+static unsigned
+waves_before_lds(const struct ml_chooser *chooser, struct ml_usage usage)
+{
+   usage.lds = chooser->bare.usage.lds;
+   return ml_waves(chooser->state->target, usage);
 }
 
 struct ml_outcome
@@ -208,6 +223,7 @@ ml_try_offer(const struct ml_chooser *chooser, const struct ml_placement *placem
    }
    if (any_left) {
       estimate->valu += left_alone.valu;
+      estimate->salu += left_alone.salu;
       estimate->latency += left_alone.latency * LEFT_ALONE_MARGIN;
    }
 
@@ -222,7 +238,8 @@ ml_try_offer(const struct ml_chooser *chooser, const struct ml_placement *placem
 
    outcome.waves = ml_waves(state->target, estimate->usage);
    outcome.cost = ml_cost(state->target, estimate);
-   if (outcome.waves && outcome.waves < chooser->stock.waves)
+   if (outcome.waves && (outcome.waves < chooser->stock.waves ||
+                         (rows && outcome.waves < waves_before_lds(chooser, estimate->usage))))
       outcome.cost = MAX2(outcome.cost, estimate->latency * LATENCY_MARGIN / (float)outcome.waves);
    outcome.score = logf(outcome.cost) + LATENCY_WEIGHT * logf(estimate->latency) +
                    SIZE_WEIGHT * logf(MAX2(size, 1)) -
@@ -280,33 +297,40 @@ descend(struct ml_chooser *chooser)
    return ml_try_offer(chooser, chooser->placements, chooser->placements->chosen).score;
 }
 
-/* Arrays that share their indices may gain in LDS together, and not one at a time. */
-static void
-start_over_from_lds(struct ml_chooser *chooser, float score_to_beat)
+/* Arrays that share their indices may gain in a home together, and not one at a time.
+ * Returns the score that it ends with.
+ */
+static float
+start_over_from(struct ml_chooser *chooser, const struct ml_home *home, float score_to_beat)
 {
    struct saved {
       struct ml_offer *offer;
       unsigned first_lds_row;
    } *saved = ralloc_array(chooser->state->mem_ctx, struct saved, chooser->count);
 
+   bool moved = false;
    for (unsigned i = 0; i < chooser->count; i++) {
       struct ml_placement *placement = &chooser->placements[i];
       saved[i] = (struct saved){placement->chosen, placement->chosen->first_lds_row};
-      struct ml_offer *lds = ml_find_offer(placement, &ml_lds_home);
-      if (!lds || lds == placement->chosen)
+      struct ml_offer *offer = ml_find_offer(placement, home);
+      if (!offer || offer == placement->chosen)
          continue;
 
-      lds->first_lds_row = find_free_rows(chooser, placement->array, lds->lds_rows);
-      if (lds->first_lds_row + lds->lds_rows <= chooser->state->max_lds_rows)
-         take(chooser, placement, lds);
+      offer->first_lds_row = find_free_rows(chooser, placement->array, offer->lds_rows);
+      if (offer->first_lds_row + offer->lds_rows <= chooser->state->max_lds_rows) {
+         take(chooser, placement, offer);
+         moved = true;
+      }
    }
 
-   if (descend(chooser) < score_to_beat - MIN_GAIN)
-      return;
+   const float score = moved ? descend(chooser) : INFINITY;
+   if (score < score_to_beat - MIN_GAIN)
+      return score;
    for (unsigned i = 0; i < chooser->count; i++) {
       take(chooser, &chooser->placements[i], saved[i].offer);
       saved[i].offer->first_lds_row = saved[i].first_lds_row;
    }
+   return score_to_beat;
 }
 
 struct ml_chooser
@@ -319,8 +343,9 @@ ml_choose_homes(const struct ml_arrays_state *state, const struct ml_registers *
       take(&chooser, &placements[i], util_dynarray_begin(&placements[i].offers));
    chooser.stock = ml_try_offer(&chooser, placements, placements->chosen);
 
-   const float score = descend(&chooser);
-   if (count > 1 && state->max_lds_rows)
-      start_over_from_lds(&chooser, score);
+   static const struct ml_home *const shared[] = {&ml_relative_home, &ml_lds_home, &ml_stack_home};
+   float score = descend(&chooser);
+   for (unsigned i = 0; count > 1 && i < ARRAY_SIZE(shared); i++)
+      score = start_over_from(&chooser, shared[i], score);
    return chooser;
 }

@@ -277,6 +277,7 @@ add_access(struct ml_array *array, nir_deref_instr **path, nir_intrinsic_instr *
 {
    struct ml_array_access access = {
       .intrin = intrin,
+      .block = intrin->instr.block->index,
       .is_store = intrin->intrinsic == nir_intrinsic_store_deref,
       .frequency = ml_block_frequency(intrin->instr.block),
    };

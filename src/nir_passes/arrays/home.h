@@ -16,6 +16,8 @@ struct ml_arrays_state {
    const struct memlift_target *target;
    nir_function_impl *impl;
    nir_builder b;
+   /* Of struct ml_array *. */
+   struct util_dynarray arrays;
 
    /* LDS is handed out in rows of one dword for each invocation. */
    unsigned lds_start;
@@ -25,6 +27,9 @@ struct ml_arrays_state {
    nir_def *lds_column;
    /* Of nir_intrinsic_instr *: the application's shared stores that may be out of range. */
    struct util_dynarray stray_stores;
+
+   /* The stack home's: its loads so far that have a branch to scratch memory. */
+   struct util_dynarray cold_loads;
 
    /* Made when a copy of memory is first found. Resources are tagged from then on. */
    struct ml_clobbers *clobbers;
@@ -38,7 +43,7 @@ ml_find_stray_stores(struct ml_arrays_state *state);
 void
 ml_clamp_stray_stores(struct ml_arrays_state *state);
 
-/* Cycles that a select waits for the vector comparison right before it. */
+/* Cycles that a select or a branch waits for the vector comparison right before it. */
 #define ML_COMPARE_STALL 3
 
 /* Instructions and waits, for one run of one access. */
@@ -114,6 +119,7 @@ extern const struct ml_home ml_relative_home;
 extern const struct ml_home ml_selects_home;
 extern const struct ml_home ml_lds_home;
 extern const struct ml_home ml_stack_home;
+extern const struct ml_home ml_window_home;
 
 /* offer.c */
 
@@ -128,9 +134,15 @@ ml_find_offer(const struct ml_placement *placement, const struct ml_home *home);
 void
 ml_add_work(struct ml_work *sum, struct ml_work work, float times);
 
-/* Adds the work of one access to an offer. */
+/* Adds work to an offer that is in the code once, and runs this often. */
 void
-ml_charge(struct ml_offer *offer, const struct ml_array_access *access, struct ml_work work);
+ml_charge_times(struct ml_offer *offer, float times, struct ml_work work);
+
+static inline void
+ml_charge(struct ml_offer *offer, const struct ml_array_access *access, struct ml_work work)
+{
+   ml_charge_times(offer, access->frequency, work);
+}
 
 /* Instructions that compute on the index run on the unit that holds it. */
 static inline struct ml_work
@@ -138,6 +150,30 @@ ml_index_work(const struct ml_array_access *access, unsigned ops)
 {
    const float count = (float)ops * access->share;
    return access->divergent ? (struct ml_work){.vector = count} : (struct ml_work){.scalar = count};
+}
+
+/* Instructions that move the array's values, on the unit that holds them. */
+static inline struct ml_work
+ml_register_work(const struct ml_array *array, float count)
+{
+   return array->uniform ? (struct ml_work){.scalar = count} : (struct ml_work){.vector = count};
+}
+
+/* These two hold until the first home rewrites its accesses. */
+
+static inline bool
+ml_is_in(const struct ml_array_access *access, nir_cf_node *node)
+{
+   return nir_cf_node_cf_tree_first(node)->index <= access->block &&
+          access->block <= nir_cf_node_cf_tree_last(node)->index;
+}
+
+/* How often a block, an if or a loop is entered. */
+static inline float
+ml_node_frequency(nir_cf_node *node)
+{
+   return ml_block_frequency(
+      nir_cf_node_as_block(node->type == nir_cf_node_block ? node : nir_cf_node_prev(node)));
 }
 
 /* One memory instruction for an access, with the wait for its result. */

@@ -49,6 +49,14 @@ ml_build_element(nir_builder *b, const struct ml_array_access *access)
    return nir_iadd_imm(b, nir_imul_imm(b, ml_build_choice(b, access), access->step), access->first);
 }
 
+nir_def *
+ml_build_loose_element(nir_builder *b, const struct ml_array *array,
+                       const struct ml_array_access *access)
+{
+   return access->count == array->length ? ml_build_loose_choice(b, access)
+                                         : ml_build_element(b, access);
+}
+
 unsigned
 ml_choice_ops(const struct ml_array_access *access)
 {

@@ -69,30 +69,25 @@ find_update(const struct ml_array *array, const struct ml_array_access *store)
    return none;
 }
 
-static unsigned
-access_number(const struct ml_array *array, const struct ml_array_access *access)
-{
-   return access - (const struct ml_array_access *)util_dynarray_begin(&array->accesses);
-}
-
 static void
 offer_lds(struct ml_arrays_state *state, struct ml_placement *placement)
 {
    const struct ml_array *array = placement->array;
-   if (!array->indexed || !state->max_lds_rows)
+   /* The estimates have the two about level, but on the simulator LDS takes a third longer. */
+   if (!array->indexed || !state->max_lds_rows || ml_find_offer(placement, &ml_relative_home))
       return;
 
    /* By access. The last one stays empty. */
    const unsigned count = util_dynarray_num_elements(&array->accesses, struct ml_array_access);
    struct update *updates = rzalloc_array(state->mem_ctx, struct update, count + 1);
    ml_foreach_access(access, array)
-      updates[access_number(array, access)] = find_update(array, access);
+      updates[ml_access_number(array, access)] = find_update(array, access);
 
    struct ml_offer *offer = ml_add_offer(placement, &ml_lds_home);
    offer->data = updates;
    offer->lds_rows = ml_lds_rows(array, array->length);
    ml_foreach_access(access, array) {
-      if (!updates[access_number(array, access) + 1].alu)
+      if (!updates[ml_access_number(array, access) + 1].alu)
          ml_charge(offer, access, ml_lds_work(array, access));
    }
 }
@@ -116,7 +111,8 @@ store_lds(struct ml_arrays_state *state, const struct ml_array *array, const str
           const struct ml_array_access *access)
 {
    nir_builder *b = &state->b;
-   const struct update *update = (const struct update *)offer->data + access_number(array, access);
+   const struct update *update =
+      (const struct update *)offer->data + ml_access_number(array, access);
    const struct ml_slot slot = find_slot(state, array, offer, access);
 
    if (update->alu) {

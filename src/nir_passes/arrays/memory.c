@@ -10,9 +10,7 @@
 #include "home.h"
 
 /* Cycles that the few instructions which compute an address wait for each other. */
-#define ADDRESS_STALL 6
-/* Cycles that the first uses of a loaded value do. From a register they would have run earlier. */
-#define RESULT_STALL 6
+#define ADDRESS_STALL 4
 /* How much of a load's latency is taken to be exposed by storing its value at once. */
 #define EARLY_WAIT 0.5f
 
@@ -155,13 +153,14 @@ ml_store_slot(nir_builder *b, const struct ml_array *array, struct ml_slot slot,
    }
 }
 
-/* Whether a store is the first of its block, and of a value that has just been loaded from memory.
+/* Whether a direct store is the first of its block, and of a value that has just been loaded from
+ * memory. An indexed one needs its value at once in any home.
  */
 static bool
 starts_copy(const struct ml_array *array, const struct ml_array_access *store)
 {
    const nir_block *block = store->intrin->instr.block;
-   if (!store->is_store ||
+   if (!store->is_store || store->num_subscripts ||
        (store != util_dynarray_begin(&array->accesses) && store[-1].intrin->instr.block == block))
       return false;
 
@@ -180,7 +179,7 @@ ml_lds_work(const struct ml_array *array, const struct ml_array_access *access)
       work.wait = ADDRESS_STALL;
    }
 
-   ml_add_memory_work(&work, access, ML_LDS_LATENCY + RESULT_STALL);
+   ml_add_memory_work(&work, access, ML_LDS_LATENCY);
    work.wait *= access->share;
 
    /* In a register the value could have arrived while later loads were on their way. */

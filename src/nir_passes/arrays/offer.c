@@ -35,9 +35,9 @@ ml_add_work(struct ml_work *sum, struct ml_work work, float times)
 }
 
 void
-ml_charge(struct ml_offer *offer, const struct ml_array_access *access, struct ml_work work)
+ml_charge_times(struct ml_offer *offer, float times, struct ml_work work)
 {
-   ml_add_work(&offer->work, work, access->frequency);
+   ml_add_work(&offer->work, work, times);
    offer->size += work.vector + work.scalar + work.memory + work.branches;
 }
 

@@ -19,12 +19,15 @@
 /* Choosing takes time quadratic in the number of arrays. Any further ones are left to stock. */
 #define MAX_ARRAYS 256
 
+/* After these, no variable is taken to be uniform. */
+#define MAX_DIVERGENCE_ROUNDS 3
+
 #define LDS_BANKS 32
 
 /* Of two that score the same, the earlier wins. */
 static const struct ml_home *const homes[] = {
-   &ml_stock_home,    &ml_source_home,  &ml_table_home, &ml_bits_home,
-   &ml_relative_home, &ml_selects_home, &ml_lds_home,   &ml_stack_home,
+   &ml_stock_home,   &ml_source_home, &ml_table_home, &ml_bits_home,   &ml_relative_home,
+   &ml_selects_home, &ml_lds_home,    &ml_stack_home, &ml_window_home,
 };
 
 static void
@@ -124,31 +127,74 @@ move_arrays(struct ml_arrays_state *state, const struct ml_placement *placements
    return replacements.size;
 }
 
+/* Takes out the variables that are no arrays, or have a part that is not uniform. */
+static void
+keep_uniform_variables(const struct ml_arrays_state *state, struct set *uniform)
+{
+   struct set *seen = _mesa_pointer_set_create(state->mem_ctx);
+   util_dynarray_foreach(&state->arrays, struct ml_array *, array) {
+      _mesa_set_add(seen, (*array)->var);
+      if (!(*array)->uniform)
+         _mesa_set_remove_key(uniform, (*array)->var);
+   }
+   set_foreach(uniform, entry) {
+      if (!_mesa_set_search(seen, entry->key))
+         _mesa_set_remove(uniform, entry);
+   }
+}
+
+/* NIR takes whatever comes out of a private variable to be divergent, and so the next thing that is
+ * stored there. So the variables pass for uniforms here, until a store shows that one is not.
+ */
+static void
+collect_with_divergence(struct ml_arrays_state *state, struct util_dynarray *refused)
+{
+   struct set *uniform = _mesa_pointer_set_create(state->mem_ctx);
+   nir_foreach_function_temp_variable(var, state->impl)
+      _mesa_set_add(uniform, var);
+
+   for (unsigned round = 1;; round++) {
+      set_foreach(uniform, entry)
+         ((nir_variable *)entry->key)->data.mode = nir_var_uniform;
+      ml_analyze_divergence(state->impl);
+      set_foreach(uniform, entry)
+         ((nir_variable *)entry->key)->data.mode = nir_var_function_temp;
+
+      util_dynarray_init(&state->arrays, state->mem_ctx);
+      util_dynarray_init(refused, state->mem_ctx);
+      ml_collect_arrays(state->mem_ctx, state->impl, &state->arrays, refused);
+
+      const unsigned assumed = uniform->entries;
+      keep_uniform_variables(state, uniform);
+      if (uniform->entries == assumed)
+         return;
+      if (round == MAX_DIVERGENCE_ROUNDS)
+         _mesa_set_clear(uniform, NULL);
+   }
+}
+
 static bool
 place_arrays(struct ml_arrays_state *state)
 {
    nir_function_impl *impl = state->impl;
    nir_metadata_require(impl, nir_metadata_control_flow);
-   ml_analyze_divergence(impl);
    nir_index_instrs(impl);
 
-   struct util_dynarray arrays, refused;
-   util_dynarray_init(&arrays, state->mem_ctx);
-   util_dynarray_init(&refused, state->mem_ctx);
-   ml_collect_arrays(state->mem_ctx, impl, &arrays, &refused);
-
+   struct util_dynarray refused;
+   collect_with_divergence(state, &refused);
    util_dynarray_foreach(&refused, nir_instr *, instr) {
       const nir_variable *var = nir_deref_instr_get_variable(nir_instr_as_deref(*instr));
       ml_missed(state->ctx, (struct ml_site){"arrays", "lds", *instr, var->name},
                 "stays as it is: it is used other than by loading and storing elements");
    }
 
-   const unsigned count = MIN2(util_dynarray_num_elements(&arrays, struct ml_array *), MAX_ARRAYS);
+   const unsigned count =
+      MIN2(util_dynarray_num_elements(&state->arrays, struct ml_array *), MAX_ARRAYS);
    if (!count)
       return false;
 
    plan_lds(state);
-   struct ml_placement *placements = gather_offers(state, arrays.data, count);
+   struct ml_placement *placements = gather_offers(state, state->arrays.data, count);
    const struct ml_registers *demand = ml_register_demand(state->mem_ctx, state->target, impl);
    const struct ml_chooser chooser = ml_choose_homes(state, demand, placements, count);
    for (unsigned i = 0; i < count; i++)
@@ -166,19 +212,14 @@ memlift_nir_place_arrays(nir_shader *shader, const struct memlift_context *ctx)
    if (!ml_has_indexed_variable(impl))
       return nir_no_progress(impl);
 
-   /* Homes differ mostly in moves and selects, which run at the rate of floats. The rest of the
-    * shader is counted at that rate too, so that their share of it is not understated.
-    */
-   struct memlift_target target = ctx->target;
-   target.valu_cycles = target.float_cycles;
-
    struct ml_arrays_state state = {
       .mem_ctx = ralloc_context(NULL),
       .ctx = ctx,
-      .target = &target,
+      .target = &ctx->target,
       .impl = impl,
       .b = nir_builder_create(impl),
    };
+   util_dynarray_init(&state.cold_loads, state.mem_ctx);
    const bool simplified = ml_simplify_array_pointers(impl);
    const bool moved = place_arrays(&state);
    ralloc_free(state.mem_ctx);

@@ -107,8 +107,8 @@ ml_report_placement(const struct ml_chooser *chooser, const struct ml_placement 
    } else if (lds) {
       report_no_lds(chooser, placement, lds, &now);
    } else {
-      ml_missed(ctx, site_of(array, &ml_lds_home),
-                "%s: this shader has no LDS to give, and no other home is expected to be faster",
-                stock_outcome(array));
+      ml_missed(ctx, site_of(array, &ml_lds_home), "%s: %sno other home is expected to be faster",
+                stock_outcome(array),
+                chooser->state->max_lds_rows ? "" : "this shader has no LDS to give, and ");
    }
 }

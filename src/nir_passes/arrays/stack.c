@@ -5,7 +5,8 @@
  * A stack is declared for the deepest case and seldom gets there. With all of it in LDS, few waves
  * would fit. Every access goes to LDS, and also to scratch when some lane of the wave is beyond the
  * hot end. Each side has one spare element, which takes the stores that belong to the other side,
- * so that no access needs a divergent branch.
+ * so that no access needs a divergent branch. The members of a struct are loaded in one branch, and
+ * so wait once.
  */
 
 #include "home.h"
@@ -131,11 +132,12 @@ offer_split(struct ml_arrays_state *state, struct ml_placement *placement, unsig
       struct ml_work work = ml_lds_work(array, access);
       if (access->first + (access->count - 1) * access->step >= hot) {
          const float cold = access->first >= hot ? 1 : cold_share(hot);
-         work.vector += 1 + 3 * cold;
-         work.scalar += 1;
-         work.branches += 1;
+         const float share = access->is_store ? 1 : access->share;
+         work.vector += access->share + 3 * cold;
+         work.scalar += share;
+         work.branches += share;
          work.memory += cold;
-         work.wait += access->waits ? cold * ML_VMEM_LATENCY : 0;
+         work.wait += access->waits ? share * cold * ML_VMEM_LATENCY : 0;
       }
       ml_charge(offer, access, work);
    }
@@ -166,15 +168,6 @@ begin_stack(struct ml_arrays_state *state, const struct ml_array *array, struct 
       stack->scratch_start + (array->length - stack->hot + 1) * ml_element_size(array);
 }
 
-/* The element, or a number beyond the array that stands for its first or last one. */
-static nir_def *
-build_loose_element(nir_builder *b, const struct ml_array *array,
-                    const struct ml_array_access *access)
-{
-   return access->count == array->length ? ml_build_loose_choice(b, access)
-                                         : ml_build_element(b, access);
-}
-
 /* LDS holds the elements below hot, and then its spare. */
 static struct ml_slot
 hot_slot(struct ml_arrays_state *state, const struct ml_array *array, const struct ml_offer *offer,
@@ -202,21 +195,70 @@ any_lane(nir_builder *b, const struct ml_array_access *access, nir_def *conditio
    return access->num_subscripts ? nir_vote_any(b, 1, condition) : condition;
 }
 
+struct cold_load {
+   const struct ml_array_access *access;
+   unsigned hot, length;
+   nir_if *branch;
+};
+
+/* Whether a load can run with an earlier one from another array, and is cold when that one is. */
+static bool
+can_join(const struct cold_load *earlier, const struct ml_array *array, unsigned hot,
+         const struct ml_array_access *load)
+{
+   const struct ml_array_access *other = earlier->access;
+   if (other->block != load->block || other->intrin->instr.index > load->intrin->instr.index ||
+       earlier->hot != hot || earlier->length != array->length || other->num_subscripts != 1 ||
+       load->num_subscripts != 1 || other->first != load->first || other->step != load->step ||
+       other->count != load->count ||
+       other->subscripts[0].deref->arr.index.ssa != load->subscripts[0].deref->arr.index.ssa)
+      return false;
+
+   return !ml_access_number(array, load) ||
+          load[-1].intrin->instr.index < other->intrin->instr.index;
+}
+
+/* The branch that a load takes where some lane is beyond the hot end. */
+static nir_if *
+cold_branch(struct ml_arrays_state *state, const struct ml_array *array, unsigned hot,
+            const struct ml_array_access *load)
+{
+   util_dynarray_foreach(&state->cold_loads, struct cold_load, earlier) {
+      if (can_join(earlier, array, hot, load))
+         return earlier->branch;
+   }
+
+   nir_builder *b = &state->b;
+   nir_def *is_cold = nir_ige_imm(b, ml_build_loose_element(b, array, load), hot);
+   const struct cold_load new = {load, hot, array->length,
+                                 nir_push_if(b, any_lane(b, load, is_cold))};
+   nir_pop_if(b, new.branch);
+   util_dynarray_append(&state->cold_loads, new);
+   return new.branch;
+}
+
 static nir_def *
 load_stack(struct ml_arrays_state *state, const struct ml_array *array,
            const struct ml_offer *offer, const struct ml_array_access *access)
 {
    nir_builder *b = &state->b;
    const struct stack *stack = offer->data;
-   nir_def *element = build_loose_element(b, array, access);
+   nir_if *branch = cold_branch(state, array, stack->hot, access);
+
+   b->cursor = nir_before_cf_node(&branch->cf_node);
+   nir_def *element = ml_build_loose_element(b, array, access);
+   nir_def *is_cold = nir_ige_imm(b, element, stack->hot);
    nir_def *hot = ml_load_slot(b, array, hot_slot(state, array, offer, element));
 
-   nir_def *is_cold = nir_ige_imm(b, element, stack->hot);
-   nir_push_if(b, any_lane(b, access, is_cold));
+   b->cursor = nir_before_cf_list(&branch->then_list);
    nir_def *cold = ml_load_slot(b, array, cold_slot(b, array, stack, element));
+   b->cursor = nir_after_cf_list(&branch->then_list);
    nir_def *either = nir_bcsel(b, is_cold, cold, hot);
-   nir_pop_if(b, NULL);
-   return nir_if_phi(b, either, hot);
+
+   b->cursor = nir_after_cf_node(&branch->cf_node);
+   nir_def *value = nir_if_phi(b, either, hot);
+   b->cursor = nir_before_instr(&access->intrin->instr);
+   return value;
 }
 
 static void
@@ -225,7 +267,7 @@ store_stack(struct ml_arrays_state *state, const struct ml_array *array,
 {
    nir_builder *b = &state->b;
    const struct stack *stack = offer->data;
-   nir_def *element = build_loose_element(b, array, access);
+   nir_def *element = ml_build_loose_element(b, array, access);
    ml_store_slot(b, array, hot_slot(state, array, offer, element), access);
 
    nir_push_if(b, any_lane(b, access, nir_ige_imm(b, element, stack->hot)));

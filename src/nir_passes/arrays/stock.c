@@ -50,6 +50,7 @@ branch(const struct ml_array *array, const struct ml_array_access *access, struc
    struct ml_work own = ml_index_work(access, 1);
    own.scalar += access->divergent ? 4 * access->share : 0;
    own.branches = (access->divergent ? 2.0f : 1.0f) * access->share;
+   own.wait = access->divergent ? ML_COMPARE_STALL * access->share : 0;
 
    struct tree tree = {own, own.vector + own.scalar + own.branches + sides.size, FLATTEN_LIMIT + 1};
    ml_add_work(&tree.work, sides.work, taken);

@@ -4,6 +4,9 @@
  *
  * The tables go into the shader's constant data. A run of stores then only sets a variable to the
  * offset of its table, and a load reads there. Mesa does this itself where there is one table.
+ *
+ * A loop would wait for such a load in every iteration. So a table that is the same for the whole
+ * wave can instead be fetched once, ahead of the loop, into an array that is left to stock.
  */
 
 #include "home.h"
@@ -38,7 +41,11 @@ struct tables {
    /* Where data went in the shader's constants, and the offset of the current table in it. */
    unsigned base;
    nir_variable *current;
+   /* Where the current table is fetched to, if it is. */
+   nir_variable *fetched;
 };
+
+static const struct ml_home fetched_table_home;
 
 static unsigned
 component_size(const struct ml_array *array)
@@ -268,13 +275,60 @@ credit_fills(struct ml_offer *offer, const struct ml_array *array, const struct 
    if (ml_stock_uses_scratch(array) || (tables->num_fills == 1 && !tables->fills[0].num_conditions))
       return;
 
-   const float moves = -(float)array->components;
    ml_foreach_access(access, array) {
       if (access->is_store)
-         ml_charge(offer, access,
-                   array->uniform ? (struct ml_work){.scalar = moves}
-                                  : (struct ml_work){.vector = moves});
+         ml_charge(offer, access, ml_register_work(array, -(float)array->components));
    }
+}
+
+static nir_cf_node *
+outermost_node(const struct ml_array_access *access)
+{
+   nir_cf_node *node = &access->intrin->instr.block->cf_node;
+   while (node->parent->type != nir_cf_node_function)
+      node = node->parent;
+   return node;
+}
+
+static const struct ml_array_access *
+first_load(const struct ml_array *array)
+{
+   ml_foreach_access(access, array) {
+      if (!access->is_store)
+         return access;
+   }
+   UNREACHABLE("an indexed table is loaded from");
+}
+
+/* The outermost control flow around the first load, if every store comes before it, or NULL. */
+static nir_cf_node *
+find_fetch_point(const struct ml_array *array, const struct tables *tables)
+{
+   const struct ml_array_access *load = first_load(array);
+   const struct ml_array_access *store = tables->fills[tables->num_fills - 1].last;
+   return load > store && outermost_node(load) != outermost_node(store) ? outermost_node(load)
+                                                                        : NULL;
+}
+
+static void
+offer_fetched_table(struct ml_placement *placement, struct tables *tables)
+{
+   const struct ml_array *array = placement->array;
+   if (!array->uniform || array->bit_size != 32 || ml_stock_uses_scratch(array) ||
+       !find_fetch_point(array, tables))
+      return;
+
+   struct ml_offer *offer = ml_add_offer(placement, &fetched_table_home);
+   *offer = *ml_find_offer(placement, &ml_stock_home);
+   offer->home = &fetched_table_home;
+   offer->data = tables;
+   credit_fills(offer, array, tables);
+
+   const unsigned loads = DIV_ROUND_UP(array->length * array->components, NIR_MAX_VEC_COMPONENTS);
+   ml_charge_times(offer, 1,
+                   (struct ml_work){.scalar = DESCRIPTOR_OPS,
+                                    .memory = (float)loads,
+                                    .wait = ML_CACHED_SMEM_LATENCY});
 }
 
 static void
@@ -297,6 +351,8 @@ offer_table(struct ml_arrays_state *state, struct ml_placement *placement)
                          array->uniform && !load->divergent ? ML_SMEM_LATENCY : ML_VMEM_LATENCY);
       ml_charge(offer, load, work);
    }
+
+   offer_fetched_table(placement, tables);
 }
 
 static void
@@ -329,6 +385,51 @@ load_table(struct ml_arrays_state *state, const struct ml_array *array,
    nir_def *value = nir_load_constant(b, array->components, size * 8, offset, .base = tables->base,
                                       .range = tables->size, .align_mul = size);
    return array->bit_size == 1 ? nir_i2b(b, value) : value;
+}
+
+/* The current table's dwords. Its offset is valid wherever this runs. */
+static void
+fetch(nir_builder *b, const struct tables *tables, nir_def **dwords, unsigned total)
+{
+   /* The mask only shows ACO that it is aligned. */
+   nir_def *offset = nir_iand_imm(b, nir_load_var(b, tables->current), ~3u);
+   for (unsigned first = 0, count; first < total; first += count) {
+      count = 1u << util_logbase2(MIN2(total - first, NIR_MAX_VEC_COMPONENTS));
+      nir_def *values = nir_load_constant(b, count, 32, offset, .base = tables->base + 4 * first,
+                                          .range = tables->size - 4 * first, .align_mul = 4,
+                                          .access = ACCESS_IN_BOUNDS);
+      for (unsigned i = 0; i < count; i++)
+         dwords[first + i] = nir_channel(b, values, i);
+   }
+}
+
+static void
+begin_fetched_table(struct ml_arrays_state *state, const struct ml_array *array,
+                    struct ml_offer *offer)
+{
+   begin_table(state, array, offer);
+   struct tables *tables = offer->data;
+   tables->fetched =
+      ml_create_registers(state, glsl_array_type(array->element_type, array->length, 0), 1)[0];
+
+   nir_cf_node *node = find_fetch_point(array, tables);
+   nir_builder b =
+      nir_builder_at(node->type == nir_cf_node_block ? nir_after_phis(nir_cf_node_as_block(node))
+                                                     : nir_before_cf_node(node));
+   const unsigned total = array->length * array->components;
+   nir_def **dwords = ralloc_array(tables, nir_def *, total);
+   fetch(&b, tables, dwords, total);
+   for (unsigned i = 0; i < array->length; i++, dwords += array->components)
+      nir_store_array_var_imm(&b, tables->fetched, i, nir_vec(&b, dwords, array->components), ~0);
+}
+
+static nir_def *
+load_fetched_table(struct ml_arrays_state *state, const struct ml_array *array,
+                   const struct ml_offer *offer, const struct ml_array_access *access)
+{
+   const struct tables *tables = offer->data;
+   return nir_load_array_var(&state->b, tables->fetched,
+                             ml_build_loose_element(&state->b, array, access));
 }
 
 /* A condition may be computed in one side of an if. On the other side its outcome does not matter.
@@ -370,5 +471,13 @@ const struct ml_home ml_table_home = {
    .offer = offer_table,
    .begin = begin_table,
    .load = load_table,
+   .store = store_table,
+};
+
+static const struct ml_home fetched_table_home = {
+   .name = "source",
+   .description = "fetched at once from the constant tables that it is a copy of",
+   .begin = begin_fetched_table,
+   .load = load_fetched_table,
    .store = store_table,
 };
