@@ -4,11 +4,9 @@
 
 #include <stdio.h>
 
-#include "ac_gpu_info.h"
 #include "memlift/aco_bridge.h"
 #include "memlift/passes.h"
 #include "nir.h"
-#include "nir/ac_nir.h"
 #include "target.h"
 
 /* Fills in the context, and returns whether any pass is to see the shader. */
@@ -64,9 +62,8 @@ memlift_before_vectorize(nir_shader *shader, const struct memlift_driver *driver
 
 /* Repeats those of the drivers' last passes that ACO depends on and that move no load. */
 static void
-prepare_for_aco(nir_shader *shader, enum amd_gfx_level gfx_level)
+prepare_for_aco(nir_shader *shader)
 {
-   NIR_PASS(_, shader, nir_lower_alu_width, ac_nir_opt_vectorize_cb, &gfx_level);
    NIR_PASS(_, shader, nir_opt_copy_prop);
    NIR_PASS(_, shader, nir_opt_dce);
    NIR_PASS(_, shader, nir_opt_move, nir_move_const_undef | nir_move_comparisons);
@@ -90,7 +87,7 @@ memlift_before_aco(nir_shader *shader, const struct memlift_driver *driver)
    if ((ctx.options & no_memory) != no_memory)
       NIR_PASS(moved, shader, memlift_nir_opt_memory, &ctx);
    if (moved)
-      prepare_for_aco(shader, driver->gpu->gfx_level);
+      prepare_for_aco(shader);
 
    NIR_PASS(_, shader, memlift_nir_untag_resources);
    return progress || moved;

@@ -106,13 +106,21 @@ visit_access(nir_builder *b, nir_intrinsic_instr *access, void *data)
    return true;
 }
 
+static bool
+visit(nir_builder *b, nir_instr *instr, void *state)
+{
+   if (instr->type == nir_instr_type_alu)
+      return visit_add(b, nir_instr_as_alu(instr), state);
+   return instr->type == nir_instr_type_intrinsic &&
+          visit_access(b, nir_instr_as_intrinsic(instr), state);
+}
+
 bool
 memlift_nir_opt_addresses(nir_shader *shader, const struct memlift_context *ctx)
 {
    struct state state = {.ctx = ctx, .known.shader = shader};
-   bool progress =
-      nir_shader_intrinsics_pass(shader, visit_access, nir_metadata_control_flow, &state);
-   progress |= nir_shader_alu_pass(shader, visit_add, nir_metadata_control_flow, &state);
+   const bool progress =
+      nir_shader_instructions_pass(shader, visit, nir_metadata_control_flow, &state);
    ml_known_bits_clear(&state.known);
    return progress;
 }

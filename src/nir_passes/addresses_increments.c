@@ -171,6 +171,7 @@ step_product(const struct product *product)
 static unsigned
 spare_vgprs(const struct memlift_target *target, nir_function_impl *impl)
 {
+   nir_index_instrs(impl);
    struct ml_registers *demand = ml_register_demand(NULL, target, impl);
    struct ml_usage usage = ml_estimate_shader(target, impl, demand).usage;
    ralloc_free(demand);

@@ -71,7 +71,7 @@ ml_find_merge_obstacles(struct ml_merge_obstacles *obstacles, nir_function_impl 
                         struct ml_known_bits *known)
 {
    struct group groups[ML_NUM_MERGE_GROUPS] = {0};
-   nir_metadata_require(impl, nir_metadata_instr_index);
+   nir_index_instrs(impl);
    gather_groups(groups, impl);
 
    *obstacles = (struct ml_merge_obstacles){0};

@@ -8,8 +8,15 @@
 
 #include <math.h>
 
+#include "access.h"
+
 /* Trip counts are unknown, so these are the usual guesses. */
 static const float trips_at_depth[] = {8, 4, 2};
+
+/* The most instructions in a branch that ACO does not jump over, roughly. */
+#define MAX_SHORT_BRANCH 8
+/* How much of the wait for a store in a loop is left when the wave ends. */
+#define LAST_STORE_IN_LOOP 0.5f
 
 float
 ml_branch_odds(nir_if *nif)
@@ -141,19 +148,12 @@ ml_valu_cycles(const struct memlift_target *target, nir_instr *instr)
    return alu_issue_slots(target, alu) * (doubled ? target->float_cycles : target->valu_cycles);
 }
 
-/* Where a vector instruction takes four cycles, so does any other. */
-static unsigned
-issue_cycles(const struct memlift_target *target)
-{
-   return target->valu_cycles == 4 ? 4 : 1;
-}
-
 static unsigned
 salu_cycles(const struct memlift_target *target, nir_instr *instr)
 {
    if (instr->type != nir_instr_type_alu) {
       /* A vector load is no scalar instruction, but seldom comes without one. */
-      return ml_memory_latency(instr) > ML_LDS_LATENCY ? issue_cycles(target) : 0;
+      return ml_memory_latency(instr) > ML_LDS_LATENCY ? ml_issue_cycles(target) : 0;
    }
 
    const nir_alu_instr *alu = nir_instr_as_alu(instr);
@@ -164,7 +164,7 @@ salu_cycles(const struct memlift_target *target, nir_instr *instr)
    /* A uniform comparison has to be saved, unless a branch takes it at once. */
    const bool saved =
       alu->def.bit_size == 1 && !alu->def.divergent && !nir_def_only_used_by_if(&alu->def);
-   return (alu->def.bit_size == 64 || saved ? 2 : 1) * issue_cycles(target);
+   return (alu->def.bit_size == 64 || saved ? 2 : 1) * ml_issue_cycles(target);
 }
 
 struct ml_cycles
@@ -177,7 +177,7 @@ ml_instr_cycles(const struct memlift_target *target, nir_instr *instr)
 static float
 branch_cycles(const struct memlift_target *target)
 {
-   return issue_cycles(target) > 1 ? 8 : 3;
+   return ml_issue_cycles(target) > 1 ? 8 : 3;
 }
 
 /* Past a divergent else, the wave branches as it did for the then; past a uniform one, if it took
@@ -187,7 +187,8 @@ struct ml_cycles
 ml_if_cycles(const struct memlift_target *target, bool divergent, bool has_else)
 {
    const float past_else = !has_else ? 0 : divergent ? 1 : ML_UNIFORM_BRANCH_TAKEN;
-   return (struct ml_cycles){.salu = divergent ? (float)((2 + has_else) * issue_cycles(target)) : 0,
+   return (struct ml_cycles){.salu =
+                                divergent ? (float)((2 + has_else) * ml_issue_cycles(target)) : 0,
                              .branch = (1 + past_else) * branch_cycles(target)};
 }
 
@@ -278,18 +279,48 @@ block_wait(nir_block *block, unsigned *wait)
    return longest;
 }
 
+/* ACO runs such a branch with no lane active rather than jump over it. */
+static bool
+is_short(struct exec_list *list)
+{
+   if (!exec_list_is_singular(list))
+      return false;
+
+   unsigned length = 0;
+   nir_foreach_instr(
+      instr, nir_cf_node_as_block(exec_node_data(nir_cf_node, exec_list_get_head(list), node))) {
+      length += instr->type != nir_instr_type_load_const;
+      if (length > MAX_SHORT_BRANCH || instr->type == nir_instr_type_jump ||
+          ml_memory_latency(instr) > ML_LDS_LATENCY)
+         return false;
+   }
+   return true;
+}
+
 static struct ml_cycles
 cycles_to_leave(const struct memlift_target *target, nir_block *block)
 {
    nir_if *nif = nir_block_get_following_if(block);
    if (nif) {
-      return ml_if_cycles(target, nif->condition.ssa->divergent,
-                          !nir_cf_list_is_empty_block(&nif->then_list) &&
-                             !nir_cf_list_is_empty_block(&nif->else_list));
+      const bool divergent = nif->condition.ssa->divergent;
+      struct ml_cycles cycles = ml_if_cycles(target, divergent,
+                                             !nir_cf_list_is_empty_block(&nif->then_list) &&
+                                                !nir_cf_list_is_empty_block(&nif->else_list));
+      if (divergent && is_short(&nif->then_list) && is_short(&nif->else_list))
+         cycles.branch = 0;
+      return cycles;
    }
 
    const bool repeats = block->successors[0] && block->successors[0]->index <= block->index;
    return (struct ml_cycles){.branch = repeats ? branch_cycles(target) : 0};
+}
+
+static bool
+is_store(nir_instr *instr)
+{
+   struct ml_access access;
+   return instr->type == nir_instr_type_intrinsic && !nir_instr_def(instr) &&
+          ml_access_of(instr, &access);
 }
 
 struct ml_estimate
@@ -303,8 +334,11 @@ ml_estimate_shader(const struct memlift_target *target, nir_function_impl *impl,
       estimate.usage.lds = shader->info.shared_size;
    }
 
+   /* A wave keeps its place until its last store is done. */
+   float last_store = 0;
    unsigned *wait = rzalloc_array(NULL, unsigned, impl->ssa_alloc);
    nir_foreach_block(block, impl) {
+      const float frequency = ml_block_frequency(block);
       struct ml_cycles busy = cycles_to_leave(target, block);
       float issue = 0;
       nir_foreach_instr(instr, block) {
@@ -313,16 +347,18 @@ ml_estimate_shader(const struct memlift_target *target, nir_function_impl *impl,
          const struct ml_cycles cycles = ml_instr_cycles(target, instr);
          ml_add_cycles(&busy, cycles, 1);
          issue += MAX2(cycles.valu, 1);
+         if (is_store(instr))
+            last_store = frequency > 1 ? LAST_STORE_IN_LOOP : frequency;
          estimate.usage.vgprs = MAX2(estimate.usage.vgprs, (unsigned)demand[instr->index].vgprs);
          estimate.sgprs = MAX2(estimate.sgprs, (unsigned)demand[instr->index].sgprs);
       }
 
-      const float frequency = ml_block_frequency(block);
       estimate.valu += frequency * busy.valu;
       estimate.salu += frequency * busy.salu;
       estimate.branch += frequency * busy.branch;
       estimate.latency += frequency * (issue + (float)block_wait(block, wait));
    }
+   estimate.latency += last_store * ML_VMEM_LATENCY;
    ralloc_free(wait);
    return estimate;
 }

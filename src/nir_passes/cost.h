@@ -42,6 +42,13 @@ ml_block_frequency(nir_block *block);
 unsigned
 ml_valu_cycles(const struct memlift_target *target, nir_instr *instr);
 
+/* The same for a scalar instruction. Where a vector instruction takes four, so does any other. */
+static inline unsigned
+ml_issue_cycles(const struct memlift_target *target)
+{
+   return target->valu_cycles == 4 ? 4 : 1;
+}
+
 /* Cycles for which the vector ALU, the scalar unit and the branch unit are busy. */
 struct ml_cycles {
    float valu, salu, branch;

@@ -27,6 +27,15 @@ struct walk {
    unsigned loop_start;
 };
 
+/* Such a load fetches only the channels that are read. */
+static bool
+is_texel(nir_instr *instr)
+{
+   return instr->type == nir_instr_type_tex ||
+          (instr->type == nir_instr_type_intrinsic &&
+           nir_intrinsic_has_image_dim(nir_instr_as_intrinsic(instr)));
+}
+
 struct ml_registers
 ml_def_registers(const struct memlift_target *target, nir_def *def)
 {
@@ -38,7 +47,10 @@ ml_def_registers(const struct memlift_target *target, nir_def *def)
    if (def->bit_size == 1)
       return (struct ml_registers){.sgprs = (int)(def->num_components * target->wave_size / 32)};
 
-   const int dwords = DIV_ROUND_UP(def->bit_size * def->num_components, 32);
+   const unsigned components = def->num_components > 1 && is_texel(nir_def_instr(def))
+                                  ? util_bitcount(nir_def_components_read(def))
+                                  : def->num_components;
+   const int dwords = DIV_ROUND_UP(def->bit_size * components, 32);
    return def->divergent ? (struct ml_registers){.vgprs = dwords}
                          : (struct ml_registers){.sgprs = dwords};
 }
@@ -173,9 +185,10 @@ struct ml_registers *
 ml_register_demand(void *mem_ctx, const struct memlift_target *target, nir_function_impl *impl)
 {
    nir_metadata_require(impl, nir_metadata_block_index);
+   const unsigned num_indices = nir_impl_last_block(impl)->end_ip + 1;
    struct walk walk = {
       .target = target,
-      .demand = rzalloc_array(mem_ctx, struct ml_registers, nir_index_instrs(impl)),
+      .demand = rzalloc_array(mem_ctx, struct ml_registers, num_indices),
       .is_live = rzalloc_array(NULL, bool, impl->ssa_alloc),
    };
    util_dynarray_init(&walk.added, walk.is_live);

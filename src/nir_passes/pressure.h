@@ -29,7 +29,7 @@ ml_subtract_registers(struct ml_registers a, struct ml_registers b)
 struct ml_registers
 ml_def_registers(const struct memlift_target *target, nir_def *def);
 
-/* The registers that are live right after each instruction, by instr->index, which this sets.
+/* The registers that are live right after each instruction, by instr->index, which must be set.
  * The array belongs to mem_ctx.
  */
 struct ml_registers *

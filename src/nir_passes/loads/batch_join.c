@@ -197,7 +197,7 @@ ml_join_batch(struct planner *p, const struct ml_access *load, unsigned batch, s
    attempt.miss = (struct ml_miss){load->instr};
 
    const bool guarded = load->instr->block->cf_node.parent != p->owner;
-   if (load_can_move(&attempt, load->instr) && ml_has_room_for_result(&attempt, load->instr)) {
+   if (ml_has_room_for_result(&attempt, load->instr) && load_can_move(&attempt, load->instr)) {
       if (guarded && ml_can_speculate(p->loads->ctx, load->instr) && try_join(&attempt, load, true))
          return true;
       roll_back(&attempt, 0);

@@ -18,8 +18,8 @@
 #define OPEN_BATCHES 4
 /* How many instructions ACO moves a load up within its block, roughly. */
 #define SCHEDULER_WINDOW 200
-/* The VGPRs that it needs for addresses meanwhile. */
-#define SCHEDULER_SLACK 8
+/* The VGPRs that it needs meanwhile, for addresses and for what it moves out of the way. */
+#define SCHEDULER_SLACK 18
 
 static bool
 lead(struct planner *p, const struct ml_access *load)
@@ -201,6 +201,7 @@ plan_list(struct planner *p, struct exec_list *list, unsigned depth, const struc
       p->first_batch = p->first_open = num_batches(p);
       p->first_move = util_dynarray_num_elements(&p->plan->moves, struct ml_move);
       p->last_jump = p->last_exit = 0;
+      memset(p->crowds, 0, sizeof(p->crowds));
       for (const struct ml_event *event = first; event != end; event++)
          plan_event(p, event);
       ml_settle_batches(p);

@@ -83,6 +83,7 @@ guard_work(const struct attempt *attempt, nir_instr *load)
    work.salu =
       (frequency_in_batch(p, load, item->guards) - frequency_of(p, load->block)) * SCALAR_SLOTS +
       p->frequency * (float)(item->predicates ? util_bitcount(item->predicates) - 1 : 0);
+   work.salu *= (float)ml_issue_cycles(target);
    if (load->block->cf_node.parent != p->owner && feeds_phi(nir_instr_def(load), true)) {
       const int vgprs = ml_def_registers(target, nir_instr_def(load)).vgprs;
       work.valu += frequency_of(p, load->block) * (float)(vgprs * target->valu_cycles) * COPY_ODDS;
@@ -182,7 +183,7 @@ ml_price_load(const struct attempt *attempt, nir_instr *load)
 
       if (instr->type == nir_instr_type_phi) {
          member.work.valu += p->frequency * (float)(size.vgprs * target->valu_cycles);
-         member.work.salu += p->frequency * SCALAR_SLOTS;
+         member.work.salu += p->frequency * (float)(SCALAR_SLOTS * ml_issue_cycles(target));
       } else if (!ml_is_copy(instr) && leads_to(instr->block, load)) {
          /* What other branches use too will end up outside the guards. */
          const bool own = instr->block == load->block || list_is_singular(&def->uses);
@@ -212,10 +213,18 @@ lack_registers(struct attempt *attempt)
 bool
 ml_has_room_for_result(struct attempt *attempt, nir_instr *load)
 {
-   const struct ml_budget *budget = &attempt->planner->plan->budget;
-   return ml_budget_has_room(budget, attempt->anchor, load->index,
-                             ml_def_registers(budget->target, nir_instr_def(load))) ||
-          lack_registers(attempt);
+   struct planner *p = attempt->planner;
+   const struct ml_registers size = ml_def_registers(&p->loads->ctx->target, nir_instr_def(load));
+   unsigned *crowd = &p->crowds[size.vgprs ? MIN2(size.vgprs, MAX_CROWD_VGPRS) : 0];
+   const bool remember = size.vgprs && size.vgprs <= MAX_CROWD_VGPRS;
+   if (*crowd > attempt->anchor)
+      return lack_registers(attempt);
+
+   const unsigned found =
+      ml_budget_find_crowd(&p->plan->budget, attempt->anchor, load->index, size);
+   if (found && remember)
+      *crowd = found;
+   return !found || lack_registers(attempt);
 }
 
 bool

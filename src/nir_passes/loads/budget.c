@@ -87,16 +87,17 @@ add_demand(struct ml_budget *budget, unsigned begin, unsigned end, int vgprs, in
    }
 }
 
-bool
-ml_budget_has_room(const struct ml_budget *budget, unsigned begin, unsigned end,
-                   struct ml_registers more)
+unsigned
+ml_budget_find_crowd(const struct ml_budget *budget, unsigned begin, unsigned end,
+                     struct ml_registers more)
 {
-   for (unsigned i = begin; i < end; i++) {
-      if ((more.vgprs && budget->demand[i].vgprs + more.vgprs > budget->limit.vgprs) ||
-          (more.sgprs && budget->demand[i].sgprs + more.sgprs > budget->limit.sgprs))
-         return false;
+   const int vgprs = more.vgprs ? budget->limit.vgprs - more.vgprs : INT_MAX;
+   const int sgprs = more.sgprs ? budget->limit.sgprs - more.sgprs : INT_MAX;
+   for (unsigned i = end; i-- > begin;) {
+      if (budget->demand[i].vgprs > vgprs || budget->demand[i].sgprs > sgprs)
+         return i + 1;
    }
-   return true;
+   return 0;
 }
 
 bool
@@ -104,7 +105,7 @@ ml_budget_reserve(struct ml_budget *budget, unsigned begin, unsigned end, struct
 {
    if (!more.vgprs && !more.sgprs)
       return true;
-   if (!ml_budget_has_room(budget, begin, end, more))
+   if (ml_budget_find_crowd(budget, begin, end, more))
       return false;
 
    add_demand(budget, begin, end, more.vgprs, more.sgprs);

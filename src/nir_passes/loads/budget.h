@@ -26,7 +26,7 @@ struct ml_budget {
 };
 
 /* Measures the function as it is now, and sets the limit to the registers that cost no wave.
- * The first call for a zeroed budget also fixes allowed_cost. Needs divergence, and sets
+ * The first call for a zeroed budget also fixes allowed_cost. Needs divergence and
  * instruction indices.
  */
 void
@@ -45,12 +45,13 @@ ml_budget_waves(const struct ml_budget *budget);
 void
 ml_budget_allow_waves(struct ml_budget *budget, unsigned waves);
 
-/* Whether more registers can be live from index begin up to end, within the limit. */
-bool
-ml_budget_has_room(const struct ml_budget *budget, unsigned begin, unsigned end,
-                   struct ml_registers more);
+/* One past the last index, from begin up to end, where more registers would pass the limit; or 0.
+ */
+unsigned
+ml_budget_find_crowd(const struct ml_budget *budget, unsigned begin, unsigned end,
+                     struct ml_registers more);
 
-/* Keeps them live, if so. */
+/* Keeps them live over that range, unless there is such an index. */
 bool
 ml_budget_reserve(struct ml_budget *budget, unsigned begin, unsigned end, struct ml_registers more);
 

@@ -86,8 +86,9 @@ waits_anyway(const struct memlift_context *ctx, nir_block *block)
 static bool
 pay(struct ml_loads *loads, nir_block *block)
 {
-   return ml_budget_spend(&loads->budget,
-                          (struct ml_cycles){.salu = 2 - ml_block_frequency(block)});
+   const float cycles =
+      (2 - ml_block_frequency(block)) * (float)ml_issue_cycles(&loads->ctx->target);
+   return ml_budget_spend(&loads->budget, (struct ml_cycles){.salu = cycles});
 }
 
 bool

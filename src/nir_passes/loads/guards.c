@@ -74,7 +74,13 @@ ml_select(nir_builder *b, nir_def *condition, nir_def *then_value, nir_def *else
 {
    if (nir_def_is_undef(then_value) || nir_def_is_undef(else_value))
       return nir_mov(b, nir_def_is_undef(then_value) ? else_value : then_value);
-   return nir_bcsel(b, condition, then_value, else_value);
+
+   /* The drivers have split vectors by now. */
+   nir_def *parts[NIR_MAX_VEC_COMPONENTS];
+   for (unsigned i = 0; i < then_value->num_components; i++)
+      parts[i] =
+         nir_bcsel(b, condition, nir_channel(b, then_value, i), nir_channel(b, else_value, i));
+   return nir_vec(b, parts, then_value->num_components);
 }
 
 void

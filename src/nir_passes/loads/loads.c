@@ -51,21 +51,30 @@ ml_loads_invalidate(struct ml_loads *loads)
    loads->knows_divergence = loads->measured = false;
 }
 
-/* Returns true, for the step that has made it necessary. */
+/* After a step that has moved instructions. Returns true, for that step. */
 static bool
-clean_up(struct ml_loads *loads)
+merge_copies(struct ml_loads *loads)
 {
    ml_loads_invalidate(loads);
-   /* What is dead must go first, or its copies would bring it back to life. */
-   nir_opt_dce(loads->impl->function->shader);
    nir_opt_cse(loads->impl->function->shader);
    return true;
 }
 
+/* After one that has replaced some. What is dead goes first, or its copies would revive it. */
+static bool
+clean_up(struct ml_loads *loads)
+{
+   ml_loads_invalidate(loads);
+   nir_opt_dce(loads->impl->function->shader);
+   return merge_copies(loads);
+}
+
 /* Enough to tell which steps are worth their analyses. */
 struct census {
-   /* Accesses of memory that may change, and loads of any kind in loops. */
+   /* Loads of memory that may change, and loads of any kind in loops. */
    unsigned writable, in_loops;
+   /* Some block has two stores. */
+   bool stores_twice, store_in_block;
    unsigned slow_in_loops;
 
    /* Slow loads, and whether something that ACO does not move them across lies between two. */
@@ -76,12 +85,13 @@ struct census {
 static void
 count_access(struct census *census, const struct ml_access *access, bool in_loop)
 {
-   census->writable += !(access->qualifiers & ACCESS_CAN_REORDER) && access->space != ML_CONSTANT;
    if (access->writes) {
-      census->fence_since_load = true;
+      census->stores_twice |= census->store_in_block;
+      census->store_in_block = census->fence_since_load = true;
       return;
    }
 
+   census->writable += !(access->qualifiers & ACCESS_CAN_REORDER) && access->space != ML_CONSTANT;
    census->in_loops += in_loop;
    if (ml_is_slow(access->instr)) {
       census->separated |= census->slow && census->fence_since_load;
@@ -99,6 +109,7 @@ take_census(nir_function_impl *impl)
    nir_foreach_block(block, impl) {
       const bool in_loop = ml_loop_of(block);
       census.fence_since_load = true;
+      census.store_in_block = false;
       nir_foreach_instr(instr, block) {
          struct ml_access access;
          if (ml_access_of(instr, &access))
@@ -112,23 +123,23 @@ take_census(nir_function_impl *impl)
 }
 
 static bool
-remove_accesses(struct ml_loads *loads, bool apply)
+remove_accesses(struct ml_loads *loads, const struct census *census, bool apply)
 {
-   bool progress = ml_merge_repeated_loads(loads, apply);
-   progress |= ml_hoist_invariant_loads(loads, apply);
-   return ml_remove_dead_stores(loads, apply) || progress;
+   bool progress = census->writable > 1 && ml_merge_repeated_loads(loads, apply);
+   progress |= census->in_loops && ml_hoist_invariant_loads(loads, apply);
+   return (census->stores_twice && ml_remove_dead_stores(loads, apply)) || progress;
 }
 
 /* Buffer accesses take the pointer form only if there is something to gain. */
 static bool
-remove_needless_accesses(struct ml_loads *loads)
+remove_needless_accesses(struct ml_loads *loads, const struct census *census)
 {
    nir_shader *shader = loads->impl->function->shader;
    ml_loads_analyze(loads);
 
    /* Where nothing would change, this only gives the reasons. */
-   if (!remove_accesses(loads, false))
-      return loads->ctx->remark && remove_accesses(loads, true);
+   if (!remove_accesses(loads, census, false))
+      return loads->ctx->remark && remove_accesses(loads, census, true);
 
    const bool raised =
       !(loads->ctx->options & MEMLIFT_NO_BUFFERS) && memlift_nir_raise_buffers(shader);
@@ -136,7 +147,7 @@ remove_needless_accesses(struct ml_loads *loads)
       ml_loads_invalidate(loads);
 
    ml_loads_analyze(loads);
-   const bool progress = remove_accesses(loads, true);
+   const bool progress = remove_accesses(loads, census, true);
    if (raised)
       memlift_nir_lower_buffers(shader);
 
@@ -158,16 +169,16 @@ memlift_nir_opt_memory(nir_shader *shader, const struct memlift_context *ctx)
    struct ml_loads loads = {.ctx = ctx, .impl = impl, .mem_ctx = ralloc_context(NULL)};
    bool progress = false;
 
-   if (census.writable > 1 || census.in_loops)
-      progress |= remove_needless_accesses(&loads);
+   if (census.writable > 1 || census.in_loops || census.stores_twice)
+      progress |= remove_needless_accesses(&loads, &census);
    if (census.separated)
       progress |= ml_merge_sides(&loads) && clean_up(&loads);
    if (census.separated || census.slow_dwords > DWORDS_LEFT_TO_ACO)
-      progress |= ml_batch_loads(&loads) && clean_up(&loads);
+      progress |= ml_batch_loads(&loads) && merge_copies(&loads);
    if (census.slow_in_loops && !(ctx->options & MEMLIFT_NO_PREFETCH))
       progress |= ml_prefetch_loads(&loads) && clean_up(&loads);
 
-   progress |= ml_hoist_descriptors(&loads) && clean_up(&loads);
+   progress |= ml_hoist_descriptors(&loads) && merge_copies(&loads);
 
    ralloc_free(loads.mem_ctx);
    return nir_progress(progress, impl, nir_metadata_none);

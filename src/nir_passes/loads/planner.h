@@ -12,6 +12,9 @@
 /* The most instructions that move along with one load. */
 #define MAX_SLICE 192
 
+/* The largest result for which the planner remembers where it does not fit. */
+#define MAX_CROWD_VGPRS 4
+
 #define NONE UINT_MAX
 
 /* What the planner knows about an instruction, by its index. */
@@ -64,6 +67,8 @@ struct planner {
    unsigned first_open;
    /* The indices of the last break or continue, and of the last thing that closed the batches. */
    unsigned last_jump, last_exit;
+   /* By a number of VGPRs: no batch before this index has room for as many. */
+   unsigned crowds[MAX_CROWD_VGPRS + 1];
    /* Moves before this one were made for outer lists. */
    unsigned first_move;
    struct util_dynarray members, trips;

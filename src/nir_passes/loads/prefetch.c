@@ -5,7 +5,7 @@
  *    for (i = 0; i < n; i++) {        for (i = 0, phase = 0; i < n; i++, phase++) {
  *       x = p[i];                        if (phase % 2 == 0) {
  *       ...                      ->         x = p[i];
- *    }                                      next = p[i + 1 < n ? i + 1 : i];
+ *    }                                      if (i + 1 < n) next = p[i + 1];
  *                                        } else {
  *                                           x = next;
  *                                        }
@@ -16,8 +16,8 @@
  * ahead each time would gain little: the copy into the loop's phi would wait for the load.
  *
  * The values are the same, because nothing in the loop may write them. A lane loads only for
- * iterations that its counters let it reach, and otherwise repeats its last, so nothing more can
- * fault. A load that the lane might not have run even then, because of an if around it or an exit
+ * iterations that its counters let it reach, so nothing more can fault.
+ * A load that the lane might not have run even then, because of an if around it or an exit
  * that depends on data, goes ahead only if its descriptor is checked.
  */
 
@@ -27,18 +27,11 @@
 
 /* The waits must be this share of an iteration's time, or other waves hide them anyway. */
 #define MIN_WAIT_SHARE 0.5f
-/* Moves for each value and iteration: those out of the queue, and some that ACO adds. */
-#define COPIES 0.9f
-
-/* Where lanes differ in the iterations that they load for, what was uniform no longer is. */
-static bool
-spreads(const struct ml_prefetch *plan)
-{
-   bool uniform = false;
-   for (unsigned i = 0; i < plan->num_counters; i++)
-      uniform |= !plan->counters[i]->def.divergent;
-   return plan->divergent && uniform;
-}
+/* Moves for each dword and iteration: those out of the queue, and those that ACO adds, which are
+ * more where a value needs several registers in a row.
+ */
+#define COPIES        0.9f
+#define VECTOR_COPIES 1.25f
 
 static void
 add_work(struct ml_cycles *work, const struct memlift_target *target, nir_instr *instr, float runs)
@@ -47,20 +40,6 @@ add_work(struct ml_cycles *work, const struct memlift_target *target, nir_instr 
    const unsigned selects = select ? ml_def_registers(target, nir_instr_def(instr)).vgprs : 0;
    ml_add_cycles(work, ml_instr_cycles(target, instr), runs);
    work->valu += runs * (float)(selects * target->valu_cycles);
-}
-
-/* Whether the loop needs the value for more than the steps after it, given which of those it needs.
- */
-static bool
-is_needed(const struct ml_steps *steps, const bool *needed, nir_def *def)
-{
-   nir_foreach_use_including_if(use, def) {
-      nir_instr *user = nir_src_is_if(use) ? NULL : nir_src_parent_instr(use);
-      const struct ml_step *step = ml_find_step(steps, user);
-      if (!step || (needed[step - steps->at] && !ml_is_slow(user)))
-         return true;
-   }
-   return false;
 }
 
 struct price {
@@ -76,19 +55,15 @@ price_loading(const struct memlift_target *target, const struct ml_prefetch *pla
               struct price *price)
 {
    const float depth = (float)plan->depth;
-   bool needed[ML_MAX_PREFETCH_STEPS] = {0};
 
-   for (unsigned i = plan->loading.length; i--;) {
+   for (unsigned i = 0; i < plan->loading.length; i++) {
       const struct ml_step *step = &plan->loading.at[i];
       nir_def *def = nir_instr_def(step->instr);
       const bool slow = ml_is_slow(step->instr);
-      needed[i] = is_needed(&plan->loading, needed, def);
 
       const float runs = often * (step->varies ? depth : 1);
-      const float spared = needed[i] && !slow ? 0 : ml_block_frequency(step->instr->block);
+      const float spared = step->needed && !slow ? 0 : ml_block_frequency(step->instr->block);
       add_work(&price->work, target, step->instr, runs - spared);
-      if (step->varies && !def->divergent && !slow && spreads(plan))
-         price->work.valu += runs * (float)target->valu_cycles;
       if (!slow)
          continue;
 
@@ -98,12 +73,17 @@ price_loading(const struct memlift_target *target, const struct ml_prefetch *pla
       price->registers = ml_add_registers(price->registers, size);
       price->registers.vgprs += crossing;
       price->work.valu += runs * (float)(crossing * target->valu_cycles);
-      if (needed[i]) {
+      if (step->needed) {
          /* Through a phi, a small value's extension no longer folds into its load. */
          if (def->bit_size < 32)
             price->work.valu += often * depth * (float)target->valu_cycles;
-         price->work.valu += often * depth * (float)(size.vgprs * target->valu_cycles) * COPIES;
-         price->work.salu += often * depth * (float)size.sgprs * COPIES;
+         price->work.valu += often * depth * (float)(size.vgprs * target->valu_cycles) *
+                             (size.vgprs > 1 ? VECTOR_COPIES : COPIES);
+
+         /* SGPRs are loaded in aligned groups. With three to a value, ACO shuffles the whole queue.
+          */
+         const float copies = util_is_power_of_two_or_zero(size.sgprs) ? COPIES : 2 * depth;
+         price->work.salu += often * depth * (float)(size.sgprs * ml_issue_cycles(target)) * copies;
       }
    }
 }
@@ -121,25 +101,26 @@ price_of(const struct memlift_target *target, const struct ml_prefetch *plan)
    price.registers.vgprs *= (int)plan->depth - 1;
    price.registers.sgprs *= (int)plan->depth - 1;
 
-   for (unsigned i = 0; i < plan->counting.length; i++) {
-      nir_instr *instr = plan->counting.at[i].instr;
-      add_work(&price.work, target, instr, ahead);
-      if (instr->type == nir_instr_type_alu && !nir_instr_def(instr)->divergent && spreads(plan))
-         price.work.valu += ahead * select;
+   /* Each level counts ahead, and branches for each iteration. */
+   bool divergent = false;
+   for (unsigned i = 0; i < plan->num_exits; i++)
+      divergent |= plan->exits[i].guard.nif->condition.ssa->divergent;
+   const float steps = ahead * (float)plan->num_levels;
+   for (unsigned i = 0; i < plan->counting.length; i++)
+      add_work(&price.work, target, plan->counting.at[i].instr, steps);
+   float reached = often * (float)plan->num_levels;
+   for (unsigned i = 1; i < plan->depth; i++) {
+      ml_add_cycles(&price.work, ml_if_cycles(target, divergent, false), reached);
+      reached *= divergent ? ML_DIVERGENT_BRANCH_TAKEN : ML_UNIFORM_BRANCH_TAKEN;
    }
-   for (unsigned i = 0; i < plan->num_counters; i++) {
-      if (plan->divergent || plan->counters[i]->def.divergent)
-         price.work.valu += ahead * select;
-      else
-         price.work.salu += ahead;
-   }
+
    for (unsigned i = 0; i < plan->num_loads; i++)
       price.work.valu += plan->loads[i].predicates ? iterations * select : 0;
 
    /* The phase is stepped, and tested a bit at a time. */
    const float bits = (float)util_logbase2(plan->depth);
    ml_add_cycles(&price.work, ml_if_cycles(target, false, true), iterations * bits);
-   price.work.salu += iterations * (1 + bits);
+   price.work.salu += iterations * (1 + bits) * (float)ml_issue_cycles(target);
    return price;
 }
 

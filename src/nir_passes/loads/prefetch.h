@@ -10,7 +10,7 @@
 #include "guards.h"
 #include "loads.h"
 
-#define ML_MAX_PREFETCH_DEPTH    4
+#define ML_MAX_PREFETCH_DEPTH    8
 #define ML_MAX_PREFETCH_LOADS    8
 #define ML_MAX_PREFETCH_COUNTERS 8
 #define ML_MAX_PREFETCH_EXITS    4
@@ -24,6 +24,8 @@ struct ml_steps {
       uint8_t trips;
       /* It changes from one iteration to the next. */
       bool varies;
+      /* The iteration needs its value for more than the loads. */
+      bool needed;
    } at[ML_MAX_PREFETCH_STEPS];
    unsigned length;
 };
@@ -54,8 +56,6 @@ struct ml_prefetch {
       bool before_loads;
    } exits[ML_MAX_PREFETCH_EXITS];
    unsigned num_exits;
-   /* Lanes may differ in the iterations that they load for. */
-   bool divergent;
 
    /* What the counters and those exits need. */
    struct ml_steps counting;

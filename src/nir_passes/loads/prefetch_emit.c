@@ -19,11 +19,16 @@ struct emitter {
 /* The values of the loads: [iterations ahead][load]. */
 typedef nir_def *queue[ML_MAX_PREFETCH_DEPTH][ML_MAX_PREFETCH_LOADS];
 
-/* From ML_MAX_PREFETCH_DEPTH on, `ahead` stands for an iteration that a lane may not reach. */
 static uint64_t
 key_of(const nir_def *def, unsigned ahead)
 {
-   return (uint64_t)def->index * 2 * ML_MAX_PREFETCH_DEPTH + ahead;
+   return (uint64_t)def->index * ML_MAX_PREFETCH_DEPTH + ahead;
+}
+
+static void
+set_ahead(struct emitter *e, const nir_def *def, unsigned ahead, nir_def *value)
+{
+   _mesa_hash_table_u64_insert(e->copies, key_of(def, ahead), value);
 }
 
 static nir_def *
@@ -76,47 +81,32 @@ value_ahead(struct emitter *e, nir_def *def, unsigned ahead)
    if (!copy) {
       copy =
          is_phi ? select_ahead(e, nir_instr_as_phi(instr), ahead) : clone_ahead(e, instr, ahead);
-      _mesa_hash_table_u64_insert(e->copies, key_of(def, ahead), copy);
+      set_ahead(e, def, ahead, copy);
    }
    return copy;
 }
 
-/* Whether a lane gets from the loads of one iteration to those of the next. */
-static nir_def *
-goes_on(struct emitter *e, unsigned from, unsigned next)
-{
-   nir_def *all = NULL;
-   for (unsigned i = 0; i < e->plan->num_exits; i++) {
-      const struct ml_prefetch_exit *exit = &e->plan->exits[i];
-      nir_def *condition =
-         value_ahead(e, exit->guard.nif->condition.ssa, exit->before_loads ? next : from);
-      all = ml_and(&e->b, all, condition, !exit->guard.in_else);
-   }
-   return all;
-}
-
-/* Sets the counters for an iteration from those for the one before. A lane that will not get there
- * keeps the counters that it had, and so repeats loads that it makes anyway.
+/* Sets the counters for the next iteration, and returns whether a lane gets from the loads of this
+ * one to those of that.
  */
-static void
+static nir_def *
 advance(struct emitter *e, unsigned ahead)
 {
    const struct ml_prefetch *plan = e->plan;
-   const unsigned trial = ML_MAX_PREFETCH_DEPTH + ahead;
-
    for (unsigned i = 0; i < plan->num_counters; i++) {
       nir_phi_instr *phi = plan->counters[i];
       nir_def *next = nir_phi_get_src_from_block(phi, nir_loop_last_block(plan->loop))->src.ssa;
-      _mesa_hash_table_u64_insert(e->copies, key_of(&phi->def, trial),
-                                  value_ahead(e, next, ahead - 1));
+      set_ahead(e, &phi->def, ahead + 1, value_ahead(e, next, ahead));
    }
 
-   nir_def *reached = goes_on(e, ahead - 1, trial);
-   for (unsigned i = 0; i < plan->num_counters; i++) {
-      nir_def *counter = &plan->counters[i]->def, *value = value_ahead(e, counter, trial);
-      value = nir_bcsel(&e->b, reached, value, value_ahead(e, counter, ahead - 1));
-      _mesa_hash_table_u64_insert(e->copies, key_of(counter, ahead), value);
+   nir_def *stays = NULL;
+   for (unsigned i = 0; i < plan->num_exits; i++) {
+      const struct ml_prefetch_exit *exit = &plan->exits[i];
+      nir_def *condition =
+         value_ahead(e, exit->guard.nif->condition.ssa, ahead + exit->before_loads);
+      stays = ml_and(&e->b, stays, condition, !exit->guard.in_else);
    }
+   return stays;
 }
 
 static nir_def *
@@ -137,20 +127,54 @@ load_ahead(struct emitter *e, const struct ml_prefetch_load *load, unsigned ahea
    return value;
 }
 
+/* What a place in the queue holds for lanes that do not load it. Any value would do. Its old one
+ * keeps ACO from lending the register to an address, but would make a uniform value divergent.
+ */
+static nir_def *
+unloaded(struct emitter *e, unsigned load, nir_def *old)
+{
+   nir_instr *instr = e->plan->loads[load].instr;
+   return ml_find_step(&e->plan->loading, instr)->needed && nir_instr_def(instr)->divergent
+             ? old
+             : nir_undef(&e->b, old->num_components, old->bit_size);
+}
+
+/* The loads of one level for this iteration and, in nested ifs, for those after it. */
+static void
+emit_level(struct emitter *e, unsigned level, unsigned ahead, queue values)
+{
+   const struct ml_prefetch *plan = e->plan;
+   for (unsigned i = 0; i < plan->num_loads; i++) {
+      if (plan->loads[i].level < level)
+         set_ahead(e, nir_instr_def(plan->loads[i].instr), ahead, values[ahead][i]);
+      else if (plan->loads[i].level == level)
+         values[ahead][i] = load_ahead(e, &plan->loads[i], ahead);
+   }
+   if (ahead + 1 == plan->depth)
+      return;
+
+   queue old;
+   memcpy(old, values, sizeof(old));
+   nir_if *nif = nir_push_if(&e->b, advance(e, ahead));
+   emit_level(e, level, ahead + 1, values);
+   nir_pop_if(&e->b, nif);
+
+   for (unsigned later = ahead + 1; later < plan->depth; later++) {
+      for (unsigned i = 0; i < plan->num_loads; i++) {
+         if (plan->loads[i].level == level)
+            values[later][i] = nir_if_phi(&e->b, values[later][i], unloaded(e, i, old[later][i]));
+      }
+   }
+}
+
 /* All iterations' loads of one level come before any of the next, so that they wait together. */
 static void
 emit_loads(struct emitter *e, queue values)
 {
-   const struct ml_prefetch *plan = e->plan;
-   for (unsigned level = 0; level < plan->num_levels; level++) {
-      for (unsigned ahead = 0; ahead < plan->depth; ahead++) {
-         if (!level && ahead)
-            advance(e, ahead);
-         for (unsigned i = 0; i < plan->num_loads; i++) {
-            if (plan->loads[i].level == level)
-               values[ahead][i] = load_ahead(e, &plan->loads[i], ahead);
-         }
-      }
+   for (unsigned level = 0; level < e->plan->num_levels; level++) {
+      /* What the last level computed has stayed inside its ifs. */
+      _mesa_hash_table_u64_clear(e->copies);
+      emit_level(e, level, 0, values);
    }
 }
 
@@ -158,12 +182,21 @@ emit_loads(struct emitter *e, queue values)
  * ACO would give those two one register and then copy back and forth, so it gets a copy that it
  * keeps.
  */
+static nir_def *
+copy_of(nir_builder *b, nir_def *value)
+{
+   nir_def *parts[NIR_MAX_VEC_COMPONENTS];
+   for (unsigned i = 0; i < value->num_components; i++)
+      parts[i] = nir_ior(b, nir_channel(b, value, i), nir_channel(b, value, i));
+   return nir_vec(b, parts, value->num_components);
+}
+
 static void
 take_from_queue(struct emitter *e, unsigned phase, queue state)
 {
    for (unsigned i = 0; i < e->plan->num_loads; i++) {
       nir_def *value = state[phase][i];
-      state[0][i] = phase * 2 == e->plan->depth ? nir_ior(&e->b, value, value) : value;
+      state[0][i] = phase * 2 == e->plan->depth ? copy_of(&e->b, value) : value;
    }
 }
 

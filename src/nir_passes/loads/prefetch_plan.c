@@ -78,15 +78,6 @@ is_predictable(struct analysis *a, nir_src *src)
 }
 
 static bool
-is_fixed(nir_src *src, void *data)
-{
-   const struct analysis *a = data;
-   const struct ml_step *step = ml_find_step(&a->plan->loading, nir_def_instr(src->ssa));
-   return !ml_is_descriptor_src(src) || !is_in_loop(a, nir_def_instr(src->ssa)) ||
-          (step && !step->varies);
-}
-
-static bool
 is_certain(const struct analysis *a, const nir_instr *instr)
 {
    return instr->block->cf_node.parent == &a->plan->loop->cf_node &&
@@ -101,11 +92,6 @@ can_load_ahead(struct analysis *a, nir_instr *instr)
    struct ml_access load;
    if (!ml_is_movable_load(ctx, instr, &load) ||
        !(is_certain(a, instr) || ml_can_speculate(ctx, instr)))
-      return false;
-
-   /* A descriptor or a scalar load is one for the whole wave. */
-   if (a->plan->divergent && a->sources.varies &&
-       (!nir_instr_def(instr)->divergent || !nir_foreach_src(instr, is_fixed, a)))
       return false;
 
    /* The lanes beside this one may not reach the later iteration. */
@@ -239,7 +225,6 @@ add_exit(struct analysis *a, nir_block *block)
       return;
    }
 
-   plan->divergent |= nir_src_is_divergent(&nif->condition);
    plan->exits[plan->num_exits++].guard =
       (struct ml_guard){nif, block == nir_if_last_else_block(nif)};
 }
@@ -312,6 +297,19 @@ list_counters(struct ml_prefetch *plan)
    return true;
 }
 
+/* The steps after it must have been marked. */
+static bool
+is_needed(const struct ml_steps *steps, nir_def *def)
+{
+   nir_foreach_use_including_if(use, def) {
+      nir_instr *user = nir_src_is_if(use) ? NULL : nir_src_parent_instr(use);
+      const struct ml_step *step = ml_find_step(steps, user);
+      if (!step || (step->needed && !ml_is_slow(user)))
+         return true;
+   }
+   return false;
+}
+
 bool
 ml_plan_prefetch(const struct ml_loads *loads, nir_loop *loop, struct ml_prefetch *plan)
 {
@@ -320,6 +318,10 @@ ml_plan_prefetch(const struct ml_loads *loads, nir_loop *loop, struct ml_prefetc
    if (!find_exits(&a) || !find_loads(&a) || !list_counters(plan))
       return false;
 
+   for (unsigned i = plan->loading.length; i--;) {
+      struct ml_step *step = &plan->loading.at[i];
+      step->needed = is_needed(&plan->loading, nir_instr_def(step->instr));
+   }
    for (unsigned i = 0; i < plan->num_exits; i++) {
       const nir_block *last = nir_if_last_else_block(plan->exits[i].guard.nif);
       plan->exits[i].before_loads = last->end_ip < plan->loads[0].instr->index;
