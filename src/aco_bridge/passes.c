@@ -66,7 +66,6 @@ prepare_for_aco(nir_shader *shader)
 {
    NIR_PASS(_, shader, nir_opt_copy_prop);
    NIR_PASS(_, shader, nir_opt_dce);
-   NIR_PASS(_, shader, nir_opt_move, nir_move_const_undef | nir_move_comparisons);
 }
 
 bool

@@ -25,8 +25,6 @@
 
 #include "util/u_dynarray.h"
 
-/* The waits must be this share of an iteration's time, or other waves hide them anyway. */
-#define MIN_WAIT_SHARE 0.5f
 /* Moves for each dword and iteration: those out of the queue, and those that ACO adds, which are
  * more where a value needs several registers in a row.
  */
@@ -132,26 +130,33 @@ pay(struct ml_budget *budget, const struct ml_prefetch *plan)
                         nir_loop_last_block(plan->loop)->end_ip, price.registers);
 }
 
-static bool
-mostly_waits(const struct memlift_target *target, nir_loop *loop)
+/* Doubling the depth gains little once the iterations between two waits take longer than a wait. */
+static unsigned
+useful_depth(const struct memlift_target *target, nir_loop *loop)
 {
    struct ml_cycles busy = {0};
    nir_foreach_block_in_cf_node(block, &loop->cf_node) {
       nir_foreach_instr(instr, block)
          ml_add_cycles(&busy, ml_instr_cycles(target, instr), 1);
    }
-   return (busy.valu + busy.salu) * MIN_WAIT_SHARE <= ML_VMEM_LATENCY * (1 - MIN_WAIT_SHARE);
+
+   unsigned depth = 1;
+   while (depth < ML_MAX_PREFETCH_DEPTH &&
+          (float)depth * (busy.valu + busy.salu) <= ML_VMEM_LATENCY)
+      depth *= 2;
+   return depth;
 }
 
 /* Chooses the depth. Returns why there is none, or NULL. */
 static const char *
 find_objection(struct ml_loads *loads, struct ml_prefetch *plan)
 {
-   if (!mostly_waits(&loads->ctx->target, plan->loop))
+   plan->depth = useful_depth(&loads->ctx->target, plan->loop);
+   if (plan->depth == 1)
       return "the loop computes for longer than it waits";
 
    ml_loads_measure(loads);
-   for (plan->depth = ML_MAX_PREFETCH_DEPTH; plan->depth > 1; plan->depth /= 2) {
+   for (; plan->depth > 1; plan->depth /= 2) {
       if (pay(&loads->budget, plan))
          return NULL;
    }
