@@ -12,6 +12,7 @@
 #include "compare/reports.h"
 #include "driver/annotate.h"
 #include "driver/remarks.h"
+#include "run/script.h"
 #include "shader/gl_source.h"
 #include "shader/shader_test.h"
 #include "shader/spirv.h"
@@ -96,6 +97,28 @@ fuzz_shader_test(const char *text)
    shader_test_clear(&test);
 }
 
+/* Whatever a command writes or probes must lie within its resource. */
+static void
+fuzz_script(const char *text)
+{
+   struct script *script = script_parse("x", text, NULL);
+   if (!script)
+      return;
+
+   for (unsigned i = 0; i < script->commands->len; i++) {
+      const struct command *command = &g_array_index(script->commands, struct command, i);
+      const struct values *values = &command->values;
+      if (!values->count)
+         continue;
+
+      uint8_t bytes[sizeof(uint64_t)];
+      scalar_store(values->type, bytes, values_get(values, values->count - 1).bits);
+      const uint64_t end = values_offset(values, values->count - 1) + values->type.size;
+      g_assert_cmpuint(end, <=, command->resource ? command->resource->size : script->push_size);
+   }
+   script_free(script);
+}
+
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -110,6 +133,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
       fuzz_spirv(bytes, sources);
    } else if (text && *data == 'c') {
       fuzz_csv(text);
+   } else if (text && *data == 's') {
+      fuzz_script(text);
    } else if (text && *data == 't') {
       /* Without slashes, a file that the input names is in the current folder. */
       fuzz_shader_test(g_strdelimit(text, "/", '_'));

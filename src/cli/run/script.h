@@ -9,7 +9,7 @@
 
 #define SCRIPT_MAX_PUSH_SIZE 256
 
-enum comparison {
+enum probe_comparison {
    COMPARE_EQUAL,
    COMPARE_NOT_EQUAL,
    COMPARE_LESS,
@@ -39,7 +39,7 @@ struct command {
    const struct resource *resource;
    struct values values;
 
-   enum comparison comparison;
+   enum probe_comparison comparison;
    struct tolerance tolerance;
 
    /* A size of 0 reaches to the end of the resource. */
