@@ -31,8 +31,9 @@ class Cts(Suite):
                 "--deqp-log-images=disable", "--deqp-log-shader-sources=disable",
                 "--deqp-log-flush=disable"]
 
-    def group(self, case: str) -> bool:
-        return bool(WANTS_GRAPHICS_QUEUE.fullmatch(case))
+    def group(self, case: str) -> object:
+        """By name too, so that the slow groups are spread over the jobs."""
+        return tuple(case.split(".")[1:3]), bool(WANTS_GRAPHICS_QUEUE.fullmatch(case))
 
     def cases(self, patterns: Sequence[str]) -> list[str]:
         wild = [pattern for pattern in patterns if "*" in pattern]
@@ -53,7 +54,7 @@ class Cts(Suite):
         arguments = [*self.arguments(scratch), f"--deqp-caselist-file={scratch}/cases.txt",
                      "--deqp-shadercache=enable", "--deqp-shadercache-truncate=disable",
                      f"--deqp-shadercache-filename={scratch}/shaders.bin"]
-        if self.simulate and self.group(cases[0]):
+        if self.simulate and WANTS_GRAPHICS_QUEUE.fullmatch(cases[0]):
             return Command(arguments, GRAPHICS_ON_COMPUTE, self.deqp.parent)
         return Command(arguments + ["--deqp-compute-only=enable"] * self.simulate, {},
                        self.deqp.parent)
