@@ -4,6 +4,8 @@
 
 #include "fork.h"
 
+#include <dlfcn.h>
+
 #include "cli_config.h"
 #include "error.h"
 
@@ -101,5 +103,11 @@ fork_environment(enum fork_backend backend, const char *gpu)
    const enum fork_file shim = backend == BACKEND_SIM ? FORK_SIMULATOR : FORK_NOOP_SHIM;
    env = add_folder(env, "LD_LIBRARY_PATH", shim);
    env = environ_prepend(env, "LD_PRELOAD", files[shim].installed, ":");
+#ifdef __SANITIZE_ADDRESS__
+   /* The shim needs the sanitizer, which has to be the first library of a program. */
+   Dl_info sanitizer;
+   if (dladdr(dlsym(RTLD_DEFAULT, "__asan_init"), &sanitizer))
+      env = environ_prepend(env, "LD_PRELOAD", sanitizer.dli_fname, ":");
+#endif
    return g_environ_setenv(env, "AMDGPU_GPU_ID", gpu, true);
 }

@@ -107,10 +107,12 @@ parse_stage(const char *value)
    if (stage)
       return stage;
 
-   GString *valid = g_string_new(NULL);
-   for (enum stage each = STAGE_VERTEX; each < STAGE_COUNT; each++)
-      g_string_append_printf(valid, " %s", stages[each].extension);
-   die(STATUS_USAGE, "unknown shader stage '%s'; the valid ones are:%s", value, valid->str);
+   char valid[STAGE_COUNT * 8] = "";
+   for (enum stage each = STAGE_VERTEX; each < STAGE_COUNT; each++) {
+      g_strlcat(valid, " ", sizeof(valid));
+      g_strlcat(valid, stages[each].extension, sizeof(valid));
+   }
+   die(STATUS_USAGE, "unknown shader stage '%s'; the valid ones are:%s", value, valid);
 }
 
 static enum stat_id

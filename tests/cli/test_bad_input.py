@@ -261,6 +261,7 @@ def test_workers_do_not_outlive_the_command(write):
         assert select.select([handle], [], [], 10)[0]
 
 
+@pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="the shadow memory is beyond any cap")
 def test_limits_hold_under_a_memory_cap(write, tmp_path):
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (256 << 20, 256 << 20))

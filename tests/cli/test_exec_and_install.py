@@ -22,7 +22,9 @@ def output_of(*command, **variables):
 
 
 def check_client(program, home, *options, gpu="navi21"):
-    found = json.loads(output_of(program, "exec", *options, "--", *CLIENT))
+    # The client frees nothing.
+    command = [program, "exec", *options, "--", *CLIENT]
+    found = json.loads(output_of(*command, LSAN_OPTIONS="detect_leaks=0"))
     assert all(gpu in name.lower() for name in found["devices"])
     assert len(found["libraries"]) == 5
     assert all(Path(library).is_relative_to(home) for library in found["libraries"])
