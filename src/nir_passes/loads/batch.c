@@ -22,7 +22,7 @@
 /* Fewer waves than this hide too little of what the cost model does not see. */
 #define MIN_WAVES 4
 /* Giving up waves must shorten the latency by at least this share. */
-#define MIN_LATENCY_GAIN 0.05f
+#define MIN_LATENCY_GAIN 0.12f
 /* No further plan is tried once the plans so far have tried this many instructions. */
 #define MAX_EFFORT 20000
 

@@ -19,7 +19,7 @@
 /* How many instructions ACO moves a load up within its block, roughly. */
 #define SCHEDULER_WINDOW 200
 /* The VGPRs that it needs meanwhile, for addresses and for what it moves out of the way. */
-#define SCHEDULER_SLACK 18
+#define SCHEDULER_SLACK 14
 
 static bool
 lead(struct planner *p, const struct ml_access *load)

@@ -6,8 +6,6 @@
 
 /* Scalar instructions that come with a load or a select: descriptors, conditions and clauses. */
 #define SCALAR_SLOTS 4
-/* How often register allocation needs a copy where one is possible. */
-#define COPY_ODDS 0.5f
 /* How many uses of an operand are searched for a repeat of one instruction. */
 #define MAX_TWIN_USES 160
 
@@ -86,11 +84,11 @@ guard_work(const struct attempt *attempt, nir_instr *load)
    work.salu *= (float)ml_issue_cycles(target);
    if (load->block->cf_node.parent != p->owner && feeds_phi(nir_instr_def(load), true)) {
       const int vgprs = ml_def_registers(target, nir_instr_def(load)).vgprs;
-      work.valu += frequency_of(p, load->block) * (float)(vgprs * target->valu_cycles) * COPY_ODDS;
+      work.valu += frequency_of(p, load->block) * (float)(vgprs * target->valu_cycles);
    }
    /* ACO packs small values that live long into shared registers, and takes them apart again. */
    if (nir_instr_def(load)->bit_size < 32)
-      work.valu += frequency_of(p, load->block) * (float)target->valu_cycles * COPY_ODDS;
+      work.valu += frequency_of(p, load->block) * (float)target->valu_cycles;
    if (item->predicates && ml_is_all_of_its_if(attempt, load))
       ml_add_cycles(&work, ml_if_cycles(target, true, false), -frequency_of(p, load->block));
    if (!item->guards)
