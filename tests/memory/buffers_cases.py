@@ -204,9 +204,9 @@ CASES = with_few_waves([
     refusal("no_prefetch_of_a_guarded_pointer",
             SUM % (LIMITED % "if (i + 64 <= lane + zero) sum += null.v[lane + i];"),
             isa=r"\(L\)S", show="LS()", expect={"o": lambda i: 0}),
-    rewrite("prefetch_of_a_search_with_a_limit",
+    refusal("no_prefetch_of_a_search_with_a_limit",
             SUM % (LIMITED % "uint v = a[lane + i]; sum = sum * 3 + v; if ((v & 7) == 0) break;"),
-            isa=AHEAD, show="LS()", expect={"o": searched}),
+            isa=r"\(L\)S", show="LS()", expect={"o": searched}),
     # The first word ends the search, and the next is not mapped.
     refusal("no_prefetch_of_a_search_through_a_pointer",
             SUM % (LIMITED % "sum += Word(uint64_t(p) + (uint64_t(i) << 40) + lane * 4).v;"

@@ -16,9 +16,10 @@
  * ahead each time would gain little: the copy into the loop's phi would wait for the load.
  *
  * The values are the same, because nothing in the loop may write them. A lane loads only for
- * iterations that its counters let it reach, so nothing more can fault.
- * A load that the lane might not have run even then, because of an if around it or an exit
- * that depends on data, goes ahead only if its descriptor is checked.
+ * iterations that it will reach, so nothing more can fault. That takes exits whose conditions
+ * follow from the loop's counters alone: past any other, a search that ends early would fetch
+ * several times what it needs. A load that is in an if, or after an exit, must have a checked
+ * descriptor.
  */
 
 #include "prefetch.h"
@@ -44,6 +45,21 @@ struct price {
    struct ml_cycles work;
    struct ml_registers registers;
 };
+
+/* For each iteration: what it takes to keep a load's value in the queue, and to get it out. */
+static struct ml_cycles
+queue_cycles(const struct memlift_target *target, nir_def *def, unsigned depth)
+{
+   const struct ml_registers size = ml_def_registers(target, def);
+   /* Through a phi, a small value's extension no longer folds into its load. */
+   const float vector =
+      (float)size.vgprs * (size.vgprs > 1 ? VECTOR_COPIES : COPIES) + (float)(def->bit_size < 32);
+   /* SGPRs are loaded in aligned groups. With three to a value, ACO shuffles the whole queue. */
+   const float scalar =
+      (float)size.sgprs * (util_is_power_of_two_or_zero(size.sgprs) ? COPIES : 2 * (float)depth);
+   return (struct ml_cycles){vector * (float)target->valu_cycles,
+                             scalar * (float)ml_issue_cycles(target)};
+}
 
 /* The loads' steps run for each iteration at once, and in their own only if something else needs
  * them. The values that are needed wait in registers, and are copied out in their iteration.
@@ -71,18 +87,8 @@ price_loading(const struct memlift_target *target, const struct ml_prefetch *pla
       price->registers = ml_add_registers(price->registers, size);
       price->registers.vgprs += crossing;
       price->work.valu += runs * (float)(crossing * target->valu_cycles);
-      if (step->needed) {
-         /* Through a phi, a small value's extension no longer folds into its load. */
-         if (def->bit_size < 32)
-            price->work.valu += often * depth * (float)target->valu_cycles;
-         price->work.valu += often * depth * (float)(size.vgprs * target->valu_cycles) *
-                             (size.vgprs > 1 ? VECTOR_COPIES : COPIES);
-
-         /* SGPRs are loaded in aligned groups. With three to a value, ACO shuffles the whole queue.
-          */
-         const float copies = util_is_power_of_two_or_zero(size.sgprs) ? COPIES : 2 * depth;
-         price->work.salu += often * depth * (float)(size.sgprs * ml_issue_cycles(target)) * copies;
-      }
+      if (step->needed)
+         ml_add_cycles(&price->work, queue_cycles(target, def, plan->depth), often * depth);
    }
 }
 

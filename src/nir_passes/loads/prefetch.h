@@ -50,14 +50,14 @@ struct ml_prefetch {
    nir_phi_instr *counters[ML_MAX_PREFETCH_COUNTERS];
    unsigned num_counters;
 
-   /* The breaks that can be foreseen. */
+   /* All of the loop's breaks. */
    struct ml_prefetch_exit {
       struct ml_guard guard;
       bool before_loads;
    } exits[ML_MAX_PREFETCH_EXITS];
    unsigned num_exits;
 
-   /* What the counters and those exits need. */
+   /* What the counters and the exits need. */
    struct ml_steps counting;
    /* The loads and what they need besides, sources first. */
    struct ml_steps loading;

@@ -9,11 +9,9 @@ struct analysis {
    struct ml_prefetch *plan;
 
    /* Every lane that starts an iteration runs the loop's own list up to this index, unless it takes
-    * a foreseen exit before the loads.
+    * an exit before the loads.
     */
    unsigned certain_until, last_exit;
-   /* Some exit cannot be foreseen, so no later iteration is certain. */
-   bool open_ended;
 
    /* Sums up the sources that add_source() has seen for one instruction. */
    struct ml_step sources;
@@ -81,7 +79,7 @@ static bool
 is_certain(const struct analysis *a, const nir_instr *instr)
 {
    return instr->block->cf_node.parent == &a->plan->loop->cf_node &&
-          instr->index < a->certain_until && !(a->open_ended && a->sources.varies);
+          instr->index < a->certain_until;
 }
 
 /* Its sources must have been added. */
@@ -214,24 +212,22 @@ add_load(struct analysis *a, nir_instr *instr)
    return false;
 }
 
-static void
+/* Fails for a break that cannot be foreseen. */
+static bool
 add_exit(struct analysis *a, nir_block *block)
 {
    struct ml_prefetch *plan = a->plan;
    nir_if *nif = nir_cf_node_as_if(block->cf_node.parent);
    if (nif->cf_node.parent != &plan->loop->cf_node || plan->num_exits == ML_MAX_PREFETCH_EXITS ||
-       !is_predictable(a, &nif->condition)) {
-      a->open_ended = true;
-      return;
-   }
+       !is_predictable(a, &nif->condition))
+      return false;
 
    plan->exits[plan->num_exits++].guard =
       (struct ml_guard){nif, block == nir_if_last_else_block(nif)};
+   return true;
 }
 
-/* Only loops in which every iteration that goes on runs the whole list. One that has no limit to
- * foresee is likely a search that ends at once.
- */
+/* Only loops in which every iteration that goes on runs the whole list. */
 static bool
 find_exits(struct analysis *a)
 {
@@ -242,9 +238,7 @@ find_exits(struct analysis *a)
       return false;
 
    nir_foreach_block_in_cf_node(block, &loop->cf_node) {
-      if (nir_block_ends_in_break(block))
-         add_exit(a, block);
-      else if (nir_block_ends_in_jump(block))
+      if (nir_block_ends_in_jump(block) && !(nir_block_ends_in_break(block) && add_exit(a, block)))
          return false;
    }
    return a->plan->num_exits;
