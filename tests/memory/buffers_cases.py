@@ -183,8 +183,9 @@ CASES = with_few_waves([
             restrict="c", isa="L[LS]+S",
             expect={"o": lambda i: 3 * (A + i) if i < 3 else B + i + 1}),
     refusal("both_sides_after_a_store",
-            SIDES % ("b[lane] = 5;", "a[lane + zero]", "a[lane + 64]") + KEEP_A_WRITABLE, alias=True,
-            restrict="c", isa="L?SL[LS]+", expect={"o": lambda i: 15 if i < 3 else A + i + 65}),
+            SIDES % ("b[lane] = 5;", "a[lane + zero]", "a[lane + 64]") + KEEP_A_WRITABLE,
+            alias=True, restrict="c", isa="L?SL[LS]+",
+            expect={"o": lambda i: 15 if i < 3 else A + i + 65}),
 
     # Each lane has its own number of iterations, from none to more than two rounds.
     rewrite("prefetch", SUM % "for (uint i = 0; i < lane % 11; i++) sum = sum * 3 + a[i + lane];",
@@ -213,7 +214,8 @@ CASES = with_few_waves([
                              "if (sum >= 100) break;"),
             isa=r"\(L\)S", show="LS()", expect={"o": lambda i: A + i}),
     refusal("no_prefetch_of_a_pointer_after_an_exit",
-            SUM % (LIMITED % "sum += a[lane + i]; if (i + lane >= zero) break; sum += null.v[i + lane];"),
+            SUM % (LIMITED % "sum += a[lane + i]; if (i + lane >= zero) break;"
+                             "sum += null.v[i + lane];"),
             isa=".*", expect={"o": lambda i: A + i}),
     refusal("no_prefetch_with_exit_on_loaded_value", SUM % (SEARCH % "a[i]"),
             isa=r"\(L\)S", show="LS()", expect={"o": searched}),

@@ -114,7 +114,8 @@ prefers_select(const struct attempt *attempt, nir_instr *load, const struct ml_p
 }
 
 /* A load that cannot fault needs none of its guards. Those whose conditions are known by then still
- * keep it from fetching what no lane wants. An image's own edges do that for a bounds check.
+ * keep it from fetching what no lane wants. An image's own edges do that for a bounds check, and
+ * a scalar load fetches too little to matter.
  */
 static bool
 choose_guards(struct attempt *attempt, nir_instr *load, const struct ml_path *path)
@@ -131,10 +132,8 @@ choose_guards(struct attempt *attempt, nir_instr *load, const struct ml_path *pa
       nir_src *condition = &path->guards[i].nif->condition;
       const unsigned length = attempt->length;
 
-      if (texels && nir_src_is_divergent(condition) &&
-          ml_is_bounds_check(nir_get_scalar(condition->ssa, 0))) {
-         odds *= ML_DIVERGENT_BRANCH_TAKEN;
-      } else if (scalar && nir_src_is_divergent(condition)) {
+      if (nir_src_is_divergent(condition) &&
+          (scalar || (texels && ml_is_bounds_check(nir_get_scalar(condition->ssa, 0))))) {
          odds *= ML_DIVERGENT_BRANCH_TAKEN;
       } else if (!take_src(condition, attempt)) {
          roll_back(attempt, length);
