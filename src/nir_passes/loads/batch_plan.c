@@ -16,6 +16,10 @@
 
 /* Batches that a load may try to join. */
 #define OPEN_BATCHES 4
+/* Code that is expected to run less often than this is not worth the compile time. */
+#define MIN_FREQUENCY 0.002f
+/* How many instructions a branch may have before a load that leaves it. */
+#define MAX_BRANCH_PREFIX 300
 /* How many instructions ACO moves a load up within its block, roughly. */
 #define SCHEDULER_WINDOW 200
 /* The VGPRs that it needs meanwhile, for addresses and for what it moves out of the way. */
@@ -137,6 +141,23 @@ plan_load(struct planner *p, const struct ml_access *load)
    trip->batch = MAX2(trip->batch, batch);
 }
 
+/* Such a load is left to its own branch's list, which spares planning it in each list around. */
+static bool
+is_deep_in_branch(const struct planner *p, nir_instr *load)
+{
+   nir_cf_node *node = &load->block->cf_node;
+   if (node->parent == p->owner)
+      return false;
+   while (node->parent != p->owner)
+      node = node->parent;
+
+   nir_if *nif = nir_cf_node_as_if(node);
+   const unsigned else_start = nir_if_first_else_block(nif)->start_ip;
+   const unsigned start =
+      load->index > else_start ? else_start : nir_if_first_then_block(nif)->start_ip;
+   return load->index - start > MAX_BRANCH_PREFIX;
+}
+
 static void
 plan_event(struct planner *p, const struct ml_event *event)
 {
@@ -149,7 +170,8 @@ plan_event(struct planner *p, const struct ml_event *event)
       /* It belongs to an inner loop. */
    } else if (event->kind == ML_EVENT_JUMP) {
       p->last_jump = event->instr->index;
-   } else if (place->depth - p->depth <= ML_MAX_GUARDS && !has_left(p, event->instr)) {
+   } else if (place->depth - p->depth <= ML_MAX_GUARDS && !has_left(p, event->instr) &&
+              !is_deep_in_branch(p, event->instr)) {
       ml_access_of(event->instr, &load);
       plan_load(p, &load);
    }
@@ -190,7 +212,7 @@ plan_list(struct planner *p, struct exec_list *list, unsigned depth, const struc
    const struct ml_event *end = first;
    while (end != p->survey->end && end->instr->index < tail->end_ip)
       end++;
-   if (end - first < 2)
+   if (end - first < 2 || frequency_of(p, head) < MIN_FREQUENCY)
       return end;
 
    p->owner = head->cf_node.parent;

@@ -26,6 +26,9 @@
 
 #include "util/u_dynarray.h"
 
+/* A loop's waits must be this share of the shader's latency. */
+#define MIN_SHARE 0.02f
+
 /* Moves for each dword and iteration: those out of the queue, and those that ACO adds, which are
  * more where a value needs several registers in a row.
  */
@@ -162,6 +165,11 @@ find_objection(struct ml_loads *loads, struct ml_prefetch *plan)
       return "the loop computes for longer than it waits";
 
    ml_loads_measure(loads);
+   const float waits = ml_block_frequency(nir_loop_first_block(plan->loop)) *
+                       (float)(plan->num_levels * ML_VMEM_LATENCY);
+   if (waits < MIN_SHARE * loads->budget.estimate.latency)
+      return "the loop is too small a part of the shader to be worth the code";
+
    for (; plan->depth > 1; plan->depth /= 2) {
       if (pay(&loads->budget, plan))
          return NULL;
