@@ -175,5 +175,7 @@ CASES = [
             pairs("use(t[top].key); t[top].value += sum; use(t[top].value); top--;"), declare=PAIR),
     rewrite("stack_members_at_two_depths", "stack",
             pairs("use(t[top--].key); use(t[top].value);"), declare=PAIR),
+    rewrite("two_entries_popped_at_once", "stack", stack(64).replace(
+        "use(t[top--]);", "{ use(t[top] - t[top - 1]); use(t[top - int(sum & 1u)]); top--; }")),
     refusal("not_a_stack", "stack", "uint t[64];" + fill("t", 64) + shuffle(length=64)),
 ]

@@ -18,8 +18,8 @@ CASES = {case.name: case for group in (lds_cases, register_cases, source_cases, 
          for case in group.CASES}
 ALONE = {"MEMLIFT": "no-smem,no-buffers,no-images,no-addresses"}
 KERNELS = ["avoiding_walk", "blake2s_block", "bvh_overlap", "counting_sort", "kd_nearest",
-           "move_to_front", "palette_expand", "plucked_string", "prefix_decode", "sort_fragments",
-           "stack_machine", "tile_histogram"]
+           "move_to_front", "optimal_parse", "packet_overlap", "palette_expand", "plucked_string",
+           "prefix_decode", "sort_fragments", "stack_machine", "tile_histogram"]
 
 
 def homes(shader):
@@ -201,7 +201,7 @@ def test_advice_to_shrink_an_array_works(gpu, write):
         return compile_files([write(f"{i}.comp", rewrite("", "lds", body).source())
                               for i, body in enumerate(bodies)], gpu=gpu, emit="stats,remarks")
 
-    lengths, followed = [36, 44, 52, 60, 66, 80], []
+    lengths, followed = [60, 66, 80, 100], []
     for length, shader in zip(lengths, compile_with(lengths)):
         for remark in shader.missed("arrays", "lds"):
             if advice := re.fullmatch(r"(\d+) bytes fewer keeps (\d+) waves", remark["advice"]):
@@ -211,6 +211,16 @@ def test_advice_to_shrink_an_array_works(gpu, write):
     assert [(homes(shader), shader.executable["occupancy"]["waves"])
             for shader in compile_with([length for length, _ in followed])] == [
         ({"lds"}, waves) for _, waves in followed]
+
+
+def test_advice_to_fit_an_array_in_a_vector_works(compile_glsl):
+    def compile_with(n):
+        body = register_cases.WORDS.format(n=n, store=f"u % {n}u", load=f"(u >> 8) % {n}u")
+        return compile_glsl(rewrite("", "relative", body).source("frag"), stage="frag")
+
+    assert [remark["advice"] for remark in compile_with(20).missed("arrays")] == [
+        "16 bytes fewer lets registers be indexed"]
+    assert homes(compile_with(20 - 16 // 4)) == {"relative"}
 
 
 def test_advice_to_declare_restrict_works(gpu, compile_glsl):

@@ -194,6 +194,23 @@ def neighbours(scope: Scope) -> Statement | None:
         "  v1 += x; }")
 
 
+def few_in_reach(scope: Scope) -> Statement | None:
+    """A long array, of which each index reaches only a few elements."""
+    if scope.trips > 2:
+        return None
+    element = scope.pick(UINT, UINT, UVEC2)
+    array = Array(scope.shader.name("f"), element, (scope.pick(24, 32),), False, True)
+
+    def place() -> str:
+        return f"{array.name}[({scope.value()} & 3u) + {scope.below(array.length() - 3)}u]"
+
+    fills = [f"{array.at(constant(k))} = {element.make.format(scope.value())};"
+             for k in range(array.length())]
+    return statement(f"{{ {array.type()} {array.name};", *fills,
+                     *[f"{place()} = {element.make.format(scope.value())};"] * scope.below(2),
+                     scope.absorb(element.fold.format(place())), "}")
+
+
 def tables(scope: Scope) -> Statement | None:
     """A choice among tables that the whole wave makes alike, read in a loop."""
     if scope.trips > 2:
@@ -216,6 +233,9 @@ def stack(scope: Scope) -> Statement | None:
     uniform = scope.chance(0.15)
     push = f"{name}[top++] = {element.make.format('x')};"
     pop = f"v1 = v1 * 3u + {element.fold.format(f'{name}[--top]')};"
+    if scope.chance(0.3):
+        below = element.fold.format(f"{name}[max(top, 1u) - 1u]")
+        pop = f"{{ {pop} v1 += {below}; }}"
     steps = scope.pick(6, 20, 20, size + 8)
     lines = [f"{{ {element.name} {name}[{size}]; uint top = 0u, x = {scope.value(uniform)};"]
     if scope.chance(0.5):

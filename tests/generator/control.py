@@ -185,7 +185,7 @@ SIMPLE: dict[Kind, float] = {
     accesses.guarded_loads: 3, accesses.both_sides: 2, accesses.scan: 2, accesses.atomic: 1,
     accesses.before_the_start: 1, accesses.guarded_descriptor: 1, accesses.guarded_pointer: 2,
     accesses.pointer_walk: 1, accesses.linked_list: 1, accesses.subgroup_operation: 1,
-    arrays.stack: 0.5, arrays.neighbours: 0.5, arrays.tables: 0.2,
+    arrays.stack: 0.5, arrays.neighbours: 0.5, arrays.tables: 0.3, arrays.few_in_reach: 0.2,
     jump: 2, hand_over: 0.5,
     hazards.twice: 2, hazards.recurrence: 1.5, hazards.exchange: 1.5, hazards.snapshot: 1,
     hazards.stray_index: 0.5,

@@ -18,10 +18,10 @@
 #define BRANCH_CYCLES 3.0f
 
 /* The score is a weighted sum of logarithms, in which throughput has the weight 1. */
-#define LATENCY_WEIGHT 0.3f
+#define LATENCY_WEIGHT 0.4f
 #define SIZE_WEIGHT    0.3f
 /* Waves also hide waits that the model does not know of, such as cache misses. */
-#define WAVES_WEIGHT 0.1f
+#define WAVES_WEIGHT 0.2f
 /* Any LDS at all confines a workgroup to one half of a workgroup processor. */
 #define FIRST_LDS_PENALTY 0.02f
 /* A smaller gain is within the model's error. */
@@ -30,10 +30,10 @@
 #define TOLERANCE 1.01f
 /* The same for latency, where throughput grows by half. */
 #define LARGE_GAIN           1.5f
-#define LARGE_GAIN_TOLERANCE 1.03f
+#define LARGE_GAIN_TOLERANCE 1.02f
 
 /* The estimate of latency is the least certain one, and with few waves it decides alone. */
-#define LATENCY_MARGIN 1.15f
+#define LATENCY_MARGIN 1.2f
 
 /* An array that stays behind also no longer has another's selects to fill its stalls with. */
 #define LEFT_ALONE_MARGIN 1.5f
@@ -156,12 +156,14 @@ static void
 add_work(const struct memlift_target *target, struct ml_estimate *estimate,
          const struct ml_work *work)
 {
-   /* Most of it is moves and selects, which run at the rate of floats. */
-   const float cycles = (float)target->float_cycles;
+   /* About half of it is moves and selects, which run at the rate of floats. */
+   const float cycles = (float)(target->valu_cycles + target->float_cycles) / 2;
+   const float scalar = work->scalar * (float)ml_issue_cycles(target);
    estimate->valu += work->vector * cycles;
-   estimate->salu += work->scalar;
-   estimate->latency += work->vector * (cycles + VECTOR_STALL) + work->scalar +
-                        work->memory * cycles + work->branches * BRANCH_CYCLES + work->wait;
+   estimate->salu += scalar;
+   estimate->branch += work->branches * BRANCH_CYCLES;
+   estimate->latency += work->vector * (cycles + VECTOR_STALL) + scalar + work->memory * cycles +
+                        work->branches * BRANCH_CYCLES + work->wait;
 }
 
 static bool
@@ -190,12 +192,17 @@ is_slower(const struct ml_outcome *outcome, const struct ml_outcome *stock)
           outcome->estimate.latency > stock->estimate.latency * tolerance;
 }
 
-/* Registers are overestimated, so LDS may take waves that stock only seems not to have. */
+/* The waves that an outcome can be trusted to have, if it has lost any; otherwise 0. Registers are
+ * overestimated, so LDS may take waves that stock only seems not to have.
+ */
 static unsigned
-waves_before_lds(const struct ml_chooser *chooser, struct ml_usage usage)
+waves_after_loss(const struct ml_chooser *chooser, const struct ml_outcome *outcome)
 {
-   usage.lds = chooser->bare.usage.lds;
-   return ml_waves(chooser->state->target, usage);
+   struct ml_usage without_lds = outcome->estimate.usage;
+   without_lds.lds = chooser->bare.usage.lds;
+   const bool lost = outcome->waves < chooser->stock.waves ||
+                     outcome->waves < ml_waves(chooser->state->target, without_lds);
+   return lost ? MIN2(outcome->waves, chooser->stock.waves) : 0;
 }
 
 struct ml_outcome
@@ -224,6 +231,7 @@ ml_try_offer(const struct ml_chooser *chooser, const struct ml_placement *placem
    if (any_left) {
       estimate->valu += left_alone.valu;
       estimate->salu += left_alone.salu;
+      estimate->branch += left_alone.branch;
       estimate->latency += left_alone.latency * LEFT_ALONE_MARGIN;
    }
 
@@ -238,9 +246,9 @@ ml_try_offer(const struct ml_chooser *chooser, const struct ml_placement *placem
 
    outcome.waves = ml_waves(state->target, estimate->usage);
    outcome.cost = ml_cost(state->target, estimate);
-   if (outcome.waves && (outcome.waves < chooser->stock.waves ||
-                         (rows && outcome.waves < waves_before_lds(chooser, estimate->usage))))
-      outcome.cost = MAX2(outcome.cost, estimate->latency * LATENCY_MARGIN / (float)outcome.waves);
+   const unsigned waves_left = waves_after_loss(chooser, &outcome);
+   if (waves_left)
+      outcome.cost = MAX2(outcome.cost, estimate->latency * LATENCY_MARGIN / (float)waves_left);
    outcome.score = logf(outcome.cost) + LATENCY_WEIGHT * logf(estimate->latency) +
                    SIZE_WEIGHT * logf(MAX2(size, 1)) -
                    WAVES_WEIGHT * logf((float)MAX2(outcome.waves, 1));

@@ -28,8 +28,8 @@ struct ml_arrays_state {
    /* Of nir_intrinsic_instr *: the application's shared stores that may be out of range. */
    struct util_dynarray stray_stores;
 
-   /* The stack home's: its loads so far that have a branch to scratch memory. */
-   struct util_dynarray cold_loads;
+   /* The stack home's: the branches to scratch memory that its loads have so far. */
+   struct util_dynarray cold_branches;
 
    /* Made when a copy of memory is first found. Resources are tagged from then on. */
    struct ml_clobbers *clobbers;
@@ -183,6 +183,10 @@ ml_add_memory_work(struct ml_work *work, const struct ml_array_access *access, u
 /* stock.c: whether stock puts the array into scratch memory, as opposed to registers. */
 bool
 ml_stock_uses_scratch(const struct ml_array *array);
+
+/* relative.c: whether registers could hold the array and be indexed, whatever its length. */
+bool
+ml_suits_relative(const struct ml_arrays_state *state, const struct ml_array *array);
 
 /* selects.c, for the homes that are built on registers */
 

@@ -219,7 +219,7 @@ memlift_nir_place_arrays(nir_shader *shader, const struct memlift_context *ctx)
       .impl = impl,
       .b = nir_builder_create(impl),
    };
-   util_dynarray_init(&state.cold_loads, state.mem_ctx);
+   util_dynarray_init(&state.cold_branches, state.mem_ctx);
    const bool simplified = ml_simplify_array_pointers(impl);
    const bool moved = place_arrays(&state);
    ralloc_free(state.mem_ctx);

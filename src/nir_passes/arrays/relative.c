@@ -57,13 +57,19 @@ find_gather_point(const struct ml_array *array, const struct ml_array_access *ac
    return outermost;
 }
 
+bool
+ml_suits_relative(const struct ml_arrays_state *state, const struct ml_array *array)
+{
+   return state->target->has_relative_indexing && array->indexed && array->bit_size == 32 &&
+          !has_divergent_index(array);
+}
+
 static void
 offer_relative(struct ml_arrays_state *state, struct ml_placement *placement)
 {
    const struct ml_array *array = placement->array;
-   if (!state->target->has_relative_indexing || !array->indexed || array->bit_size != 32 ||
-       dwords(array) < MIN_DWORDS || dwords(array) > ML_MAX_INDEXED_DWORDS ||
-       has_divergent_index(array))
+   if (!ml_suits_relative(state, array) || dwords(array) < MIN_DWORDS ||
+       dwords(array) > ML_MAX_INDEXED_DWORDS)
       return;
 
    struct ml_offer *offer = ml_add_offer(placement, &ml_relative_home);

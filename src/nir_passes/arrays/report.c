@@ -49,12 +49,29 @@ advise_size(const struct ml_chooser *chooser, const struct ml_placement *placeme
    struct ml_offer smaller = *lds;
    smaller.lds_rows = MIN2(lds->lds_rows - 1, chooser->state->max_lds_rows);
 
-   /* Below half the size, too much else about the shader would change. */
-   for (; 2 * smaller.lds_rows >= lds->lds_rows; smaller.lds_rows--) {
+   /* Below a quarter of the size, too much else about the shader would change. */
+   for (; 4 * smaller.lds_rows >= lds->lds_rows; smaller.lds_rows--) {
       const struct ml_outcome outcome = ml_try_offer(chooser, placement, &smaller);
       if (outcome.score < now->score - WORTH_ADVICE) {
          return ralloc_asprintf(chooser->state->mem_ctx, "%u bytes fewer keeps %u waves",
                                 (lds->lds_rows - smaller.lds_rows) * 4, outcome.waves);
+      }
+   }
+   return NULL;
+}
+
+/* The same for relative indexing, for an array that is indexed in a loop. */
+static const char *
+advise_relative(const struct ml_arrays_state *state, const struct ml_array *array)
+{
+   const unsigned length = ML_MAX_INDEXED_DWORDS / array->components;
+   if (!ml_suits_relative(state, array) || array->length <= length || array->length > 2 * length)
+      return NULL;
+
+   ml_foreach_access(access, array) {
+      if (access->count > 1 && access->frequency > 1) {
+         return ralloc_asprintf(state->mem_ctx, "%u bytes fewer lets registers be indexed",
+                                (array->length - length) * array->components * 4);
       }
    }
    return NULL;
@@ -69,6 +86,8 @@ report_no_lds(const struct ml_chooser *chooser, const struct ml_placement *place
    const char *stays = stock_outcome(placement->array);
    struct ml_site site = site_of(placement->array, &ml_lds_home);
    site.advice = advise_size(chooser, placement, lds, now);
+   if (!site.advice)
+      site.advice = advise_relative(chooser->state, placement->array);
 
    if (lds->first_lds_row + lds->lds_rows > chooser->state->max_lds_rows) {
       ml_missed(ctx, site, "%s: %u bytes for each invocation do not fit in LDS", stays,
@@ -107,8 +126,9 @@ ml_report_placement(const struct ml_chooser *chooser, const struct ml_placement 
    } else if (lds) {
       report_no_lds(chooser, placement, lds, &now);
    } else {
-      ml_missed(ctx, site_of(array, &ml_lds_home), "%s: %sno other home is expected to be faster",
-                stock_outcome(array),
+      struct ml_site site = site_of(array, &ml_lds_home);
+      site.advice = advise_relative(chooser->state, array);
+      ml_missed(ctx, site, "%s: %sno other home is expected to be faster", stock_outcome(array),
                 chooser->state->max_lds_rows ? "" : "this shader has no LDS to give, and ");
    }
 }

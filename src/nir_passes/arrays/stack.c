@@ -5,8 +5,8 @@
  * A stack is declared for the deepest case and seldom gets there. With all of it in LDS, few waves
  * would fit. Every access goes to LDS, and also to scratch when some lane of the wave is beyond the
  * hot end. Each side has one spare element, which takes the stores that belong to the other side,
- * so that no access needs a divergent branch. The members of a struct are loaded in one branch, and
- * so wait once.
+ * so that no access needs a divergent branch. Loads that follow each other, such as those of a
+ * struct's members, share one branch and so wait once.
  */
 
 #include "home.h"
@@ -15,6 +15,8 @@
 #define MAX_ORIGINS 64
 /* A shorter hot end sends most waves to scratch. */
 #define MIN_HOT_ELEMENTS 7
+/* Accesses that do not follow the stack pointer, for each that does. */
+#define MAX_ELSEWHERE 0.25f
 /* The further elements that are taken to halve the visits to scratch. */
 #define HALVING_ELEMENTS 64
 
@@ -97,14 +99,21 @@ static bool
 is_stack(const struct ml_array *array)
 {
    struct motion motion = {0};
+   float at_the_top = 0, elsewhere = 0;
    ml_foreach_access(access, array) {
-      for (unsigned i = 0; i < access->num_subscripts; i++) {
-         nir_def *index = access->subscripts[i].deref->arr.index.ssa;
-         if (i == 0 && !is_stack_pointer(&motion, nir_scalar_resolved(index, 0)))
-            return false;
+      if (!access->num_subscripts)
+         continue;
+
+      struct motion attempt = motion;
+      if (is_stack_pointer(&attempt,
+                           nir_scalar_resolved(access->subscripts[0].deref->arr.index.ssa, 0))) {
+         motion = attempt;
+         at_the_top += access->frequency;
+      } else {
+         elsewhere += access->frequency;
       }
    }
-   return motion.rises && motion.falls;
+   return motion.rises && motion.falls && elsewhere <= MAX_ELSEWHERE * at_the_top;
 }
 
 /* The share of the waves' accesses that go to scratch too. Nothing is known of the depth,
@@ -137,7 +146,9 @@ offer_split(struct ml_arrays_state *state, struct ml_placement *placement, unsig
          work.scalar += share;
          work.branches += share;
          work.memory += cold;
-         work.wait += access->waits ? share * cold * ML_VMEM_LATENCY : 0;
+         work.wait += ML_COMPARE_STALL * (share + 2 * cold);
+         work.wait +=
+            access->waits ? share * MAX2(cold, ML_UNIFORM_BRANCH_TAKEN) * ML_VMEM_LATENCY : 0;
       }
       ml_charge(offer, access, work);
    }
@@ -195,46 +206,84 @@ any_lane(nir_builder *b, const struct ml_array_access *access, nir_def *conditio
    return access->num_subscripts ? nir_vote_any(b, 1, condition) : condition;
 }
 
-struct cold_load {
-   const struct ml_array_access *access;
-   unsigned hot, length;
-   nir_if *branch;
+/* The branch that loads take where some lane is beyond the hot end for any of them. */
+struct cold_branch {
+   const struct ml_array_access *first_load;
+   nir_def *is_cold;
+   nir_if *nif;
 };
 
-/* Whether a load can run with an earlier one from another array, and is cold when that one is. */
+/* Whether a value is there before an instruction, or is computed in one step from what is. */
 static bool
-can_join(const struct cold_load *earlier, const struct ml_array *array, unsigned hot,
-         const struct ml_array_access *load)
+is_at_hand(nir_def *value, const nir_instr *instr, bool one_step)
 {
-   const struct ml_array_access *other = earlier->access;
-   if (other->block != load->block || other->intrin->instr.index > load->intrin->instr.index ||
-       earlier->hot != hot || earlier->length != array->length || other->num_subscripts != 1 ||
-       load->num_subscripts != 1 || other->first != load->first || other->step != load->step ||
-       other->count != load->count ||
-       other->subscripts[0].deref->arr.index.ssa != load->subscripts[0].deref->arr.index.ssa)
-      return false;
+   if (nir_def_instr(value)->index < instr->index || nir_def_is_const(value))
+      return true;
 
-   return !ml_access_number(array, load) ||
-          load[-1].intrin->instr.index < other->intrin->instr.index;
+   const nir_alu_instr *alu = one_step ? nir_def_as_alu_or_null(value) : NULL;
+   for (unsigned i = 0; alu && i < nir_op_infos[alu->op].num_inputs; i++) {
+      if (!is_at_hand(alu->src[i].src.ssa, instr, false))
+         return false;
+   }
+   return alu;
 }
 
-/* The branch that a load takes where some lane is beyond the hot end. */
-static nir_if *
-cold_branch(struct ml_arrays_state *state, const struct ml_array *array, unsigned hot,
+static bool
+can_join(const struct cold_branch *branch, const struct ml_array *array,
+         const struct ml_array_access *load)
+{
+   const nir_instr *first = &branch->first_load->intrin->instr;
+   if (branch->first_load->block != load->block || first->index > load->intrin->instr.index ||
+       load->num_subscripts != 1 ||
+       !is_at_hand(load->subscripts[0].deref->arr.index.ssa, first, true))
+      return false;
+
+   const struct ml_array_access *accesses = util_dynarray_begin(&array->accesses);
+   for (unsigned i = ml_access_number(array, load);
+        i > 0 && accesses[i - 1].intrin->instr.index > first->index; i--) {
+      if (accesses[i - 1].is_store)
+         return false;
+   }
+   return true;
+}
+
+static struct cold_branch *
+find_branch(struct ml_arrays_state *state, const struct ml_array *array,
             const struct ml_array_access *load)
 {
-   util_dynarray_foreach(&state->cold_loads, struct cold_load, earlier) {
-      if (can_join(earlier, array, hot, load))
-         return earlier->branch;
+   util_dynarray_foreach(&state->cold_branches, struct cold_branch, branch) {
+      if (can_join(branch, array, load))
+         return branch;
    }
 
    nir_builder *b = &state->b;
-   nir_def *is_cold = nir_ige_imm(b, ml_build_loose_element(b, array, load), hot);
-   const struct cold_load new = {load, hot, array->length,
-                                 nir_push_if(b, any_lane(b, load, is_cold))};
-   nir_pop_if(b, new.branch);
-   util_dynarray_append(&state->cold_loads, new);
-   return new.branch;
+   nir_def *never = nir_imm_false(b);
+   const struct cold_branch branch = {load, never, nir_push_if(b, never)};
+   nir_pop_if(b, branch.nif);
+   util_dynarray_append(&state->cold_branches, branch);
+   return util_dynarray_top_ptr(&state->cold_branches, struct cold_branch);
+}
+
+/* The load's element, built ahead of a branch that may come before its index. */
+static nir_def *
+build_element_before(nir_builder *b, const struct ml_array *array,
+                     const struct ml_array_access *load, const struct cold_branch *branch)
+{
+   if (load == branch->first_load)
+      return ml_build_loose_element(b, array, load);
+
+   nir_def *index = load->subscripts[0].deref->arr.index.ssa;
+   if (nir_def_instr(index)->index >= branch->first_load->intrin->instr.index) {
+      nir_alu_instr *alu = nir_def_as_alu(index);
+      for (unsigned i = 0; i < nir_op_infos[alu->op].num_inputs; i++) {
+         if (nir_src_is_const(alu->src[i].src))
+            nir_instr_move(nir_before_impl(b->impl), nir_def_instr(alu->src[i].src.ssa));
+      }
+      nir_instr_move(b->cursor, &alu->instr);
+      alu->instr.index = branch->first_load->intrin->instr.index - 1;
+      b->cursor = nir_after_instr(&alu->instr);
+   }
+   return ml_build_loose_element(b, array, load);
 }
 
 static nir_def *
@@ -243,19 +292,21 @@ load_stack(struct ml_arrays_state *state, const struct ml_array *array,
 {
    nir_builder *b = &state->b;
    const struct stack *stack = offer->data;
-   nir_if *branch = cold_branch(state, array, stack->hot, access);
+   struct cold_branch *branch = find_branch(state, array, access);
 
-   b->cursor = nir_before_cf_node(&branch->cf_node);
-   nir_def *element = ml_build_loose_element(b, array, access);
+   b->cursor = nir_before_cf_node(&branch->nif->cf_node);
+   nir_def *element = build_element_before(b, array, access, branch);
    nir_def *is_cold = nir_ige_imm(b, element, stack->hot);
    nir_def *hot = ml_load_slot(b, array, hot_slot(state, array, offer, element));
+   branch->is_cold = nir_ior(b, branch->is_cold, is_cold);
+   nir_src_rewrite(&branch->nif->condition, any_lane(b, access, branch->is_cold));
 
-   b->cursor = nir_before_cf_list(&branch->then_list);
+   b->cursor = nir_before_cf_list(&branch->nif->then_list);
    nir_def *cold = ml_load_slot(b, array, cold_slot(b, array, stack, element));
-   b->cursor = nir_after_cf_list(&branch->then_list);
+   b->cursor = nir_after_cf_list(&branch->nif->then_list);
    nir_def *either = nir_bcsel(b, is_cold, cold, hot);
 
-   b->cursor = nir_after_cf_node(&branch->cf_node);
+   b->cursor = nir_after_cf_node(&branch->nif->cf_node);
    nir_def *value = nir_if_phi(b, either, hot);
    b->cursor = nir_before_instr(&access->intrin->instr);
    return value;
