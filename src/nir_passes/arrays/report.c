@@ -85,9 +85,9 @@ report_no_lds(const struct ml_chooser *chooser, const struct ml_placement *place
    const struct ml_outcome outcome = ml_try_offer(chooser, placement, lds);
    const char *stays = stock_outcome(placement->array);
    struct ml_site site = site_of(placement->array, &ml_lds_home);
-   site.advice = advise_size(chooser, placement, lds, now);
+   site.advice = advise_relative(chooser->state, placement->array);
    if (!site.advice)
-      site.advice = advise_relative(chooser->state, placement->array);
+      site.advice = advise_size(chooser, placement, lds, now);
 
    if (lds->first_lds_row + lds->lds_rows > chooser->state->max_lds_rows) {
       ml_missed(ctx, site, "%s: %u bytes for each invocation do not fit in LDS", stays,

@@ -15,6 +15,8 @@
 
 /* In one region. */
 #define MAX_CELLS 32
+/* The accesses to each member that are searched for an earlier use of an index. */
+#define MAX_LOOK_BACK 64
 
 struct cell {
    /* Its first and last access, and the nodes of the region that they are in. */
@@ -121,10 +123,15 @@ is_used_before(const struct ml_arrays_state *state, const struct ml_array *array
    util_dynarray_foreach(&state->arrays, struct ml_array *, member) {
       if ((*member)->var != array->var)
          continue;
-      ml_foreach_access(other, *member) {
-         nir_block *block = other->intrin->instr.block;
+      unsigned budget = MAX_LOOK_BACK;
+      util_dynarray_foreach_reverse(&(*member)->accesses, struct ml_array_access, other) {
+         if (other->block >= start->index)
+            continue;
+         if (!budget--)
+            break;
+
          uint32_t distance;
-         if (block->index < start->index && nir_block_dominates(block, start) &&
+         if (nir_block_dominates(other->intrin->instr.block, start) &&
              find_distance(access, other, &distance) && distance == 0)
             return true;
       }
