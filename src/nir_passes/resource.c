@@ -228,14 +228,21 @@ memlift_nir_tag_resources(nir_shader *shader, const struct memlift_context *ctx)
       .opengl = ctx->target.opengl,
       .tags = _mesa_hash_table_u64_create(NULL),
    };
+   bool renumbered = false;
    nir_foreach_variable_with_modes(var, shader, resource_modes) {
+      renumbered |= var->data.index != 0;
       var->data.index = 0;
       tagger.any_default_restrict |= is_default_restrict(var);
    }
 
    const bool progress = nir_shader_instructions_pass(shader, tag_instr, nir_metadata_all, &tagger);
    _mesa_hash_table_u64_destroy(tagger.tags);
-   return progress;
+   if (progress || !(renumbered || tagger.last_id))
+      return progress;
+
+   nir_foreach_function_impl(impl, shader)
+      nir_progress(true, impl, nir_metadata_all);
+   return true;
 }
 
 static bool

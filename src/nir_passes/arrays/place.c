@@ -221,7 +221,15 @@ memlift_nir_place_arrays(nir_shader *shader, const struct memlift_context *ctx)
    };
    util_dynarray_init(&state.cold_branches, state.mem_ctx);
    const bool simplified = ml_simplify_array_pointers(impl);
+
+   /* Tagging renumbers the variables, and a shader in which nothing moves has to stay as it is. */
+   unsigned *numbers = ralloc_array(state.mem_ctx, unsigned, exec_list_length(&shader->variables));
+   unsigned count = 0;
+   nir_foreach_variable_in_shader(var, shader)
+      numbers[count++] = var->data.index;
    const bool moved = place_arrays(&state);
+   nir_foreach_variable_in_shader(var, shader)
+      var->data.index = *numbers++;
    ralloc_free(state.mem_ctx);
 
    if (!moved)
