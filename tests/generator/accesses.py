@@ -102,7 +102,9 @@ def scan(scope: Scope) -> Statement | None:
     pool, uniform = memory.table_pool(scope), scope.chance(0.5)
     cells = pool.regions["table"]
     inner = scope.nested(False, trips=scope.trips * 10)
-    step = scope.pick("i", "i", "i * 29u", "(i << 30)", "(i / 4u << 28)", "0u - i")
+    # RADV sizes push constants by their constant offsets, even those that no invocation reaches.
+    step = scope.pick("i", "i", "i * 29u", "((i + zero) << 30)", "((i + zero) / 4u << 28)",
+                      "zero - i")
     lines = [f"uint n = {scope.index(cells, scope.chance(0.2))} + {step};"]
 
     def loaded() -> Value:
