@@ -33,6 +33,10 @@ class Outcome:
 
 def outcome_of(rows: Rows) -> Outcome:
     outcome = Outcome()
+    # Where stock itself crashes, there is nothing to compare with.
+    if any(row["driver"] == "stock" and "Segmentation fault" in row["message"] for row in rows):
+        return Outcome(skipped=True)
+
     for row in rows:
         outcome.rewrites.update(row["rewrites"])
         # A crash of lavapipe's own says nothing about memlift or the simulator.

@@ -40,7 +40,7 @@ def test_a_seed_always_gives_the_same_script():
 
 def test_a_difference_is_found_and_reduced():
     """The subgroup size is one thing that lavapipe and RADV do not share."""
-    case = generate(12)
+    case = next(each for each in map(generate, range(0, 400, 4)) if "return;" not in each.text())
     planted = statement("v3 = gl_SubgroupSize;")
     case.tree.parts.insert(-2, [planted])
     setup = Setup(MEMLIFT, lavapipe=True)
