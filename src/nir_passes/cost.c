@@ -187,8 +187,8 @@ struct ml_cycles
 ml_if_cycles(const struct memlift_target *target, bool divergent, bool has_else)
 {
    const float past_else = !has_else ? 0 : divergent ? 1 : ML_UNIFORM_BRANCH_TAKEN;
-   return (struct ml_cycles){.salu =
-                                divergent ? (float)((2 + has_else) * ml_issue_cycles(target)) : 0,
+   const unsigned mask_changes = divergent ? 2 + has_else : 0;
+   return (struct ml_cycles){.salu = (float)(mask_changes * ml_issue_cycles(target)),
                              .branch = (1 + past_else) * branch_cycles(target)};
 }
 
@@ -286,9 +286,9 @@ is_short(struct exec_list *list)
    if (!exec_list_is_singular(list))
       return false;
 
+   nir_block *block = exec_node_data(nir_block, exec_list_get_head(list), cf_node.node);
    unsigned length = 0;
-   nir_foreach_instr(
-      instr, nir_cf_node_as_block(exec_node_data(nir_cf_node, exec_list_get_head(list), node))) {
+   nir_foreach_instr(instr, block) {
       length += instr->type != nir_instr_type_load_const;
       if (length > MAX_SHORT_BRANCH || instr->type == nir_instr_type_jump ||
           ml_memory_latency(instr) > ML_LDS_LATENCY)

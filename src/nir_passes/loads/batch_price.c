@@ -213,15 +213,13 @@ ml_has_room_for_result(struct attempt *attempt, nir_instr *load)
 {
    struct planner *p = attempt->planner;
    const struct ml_registers size = ml_def_registers(&p->loads->ctx->target, nir_instr_def(load));
-   unsigned *crowd = &p->crowds[size.vgprs ? MIN2(size.vgprs, MAX_CROWD_VGPRS) : 0];
-   const bool remember = size.vgprs && size.vgprs <= MAX_CROWD_VGPRS;
-   if (*crowd > attempt->anchor)
+   if (p->crowds[MIN2(size.vgprs, MAX_CROWD_VGPRS)] > attempt->anchor)
       return lack_registers(attempt);
 
    const unsigned found =
       ml_budget_find_crowd(&p->plan->budget, attempt->anchor, load->index, size);
-   if (found && remember)
-      *crowd = found;
+   if (found && size.vgprs && size.vgprs <= MAX_CROWD_VGPRS)
+      p->crowds[size.vgprs] = found;
    return !found || lack_registers(attempt);
 }
 
