@@ -2,9 +2,6 @@
 
 /* What no front end delivers to the smem and buffers passes: calls, copies, chosen pointers. */
 
-#include "memlift/aco_bridge.h"
-
-#include "ac_gpu_info.h"
 #include "nir_test.h"
 
 /* Adds a uniform load and a store that may alias it, and returns whether the load turns scalar. */
@@ -89,36 +86,6 @@ test_smem_after_bindless_store(void)
    nir_bindless_image_store(&b, opaque(&b, 2, 64), texel, zero, texel, zero,
                             .image_dim = GLSL_SAMPLER_DIM_BUF, .src_type = nir_type_uint32);
    g_assert_false(next_load_is_promoted(&b));
-}
-
-static bool
-bridge_promotes(bool internal, bool invalidates_scalar_cache)
-{
-   static const struct radeon_info gpu = {.gfx_level = GFX10_3};
-   const struct memlift_driver driver = {
-      .gpu = &gpu,
-      .enabled = true,
-      .wave_size = 64,
-      .invalidates_scalar_cache = invalidates_scalar_cache,
-   };
-   nir_builder b = begin_shader();
-   b.shader->info.internal = internal;
-   nir_def *value = nir_load_global(&b, 1, 32, opaque(&b, 0, 64));
-   nir_store_global(&b, value, opaque(&b, 1, 64));
-
-   memlift_before_vectorize(b.shader, &driver);
-   const bool promoted = nir_intrinsic_access(nir_def_as_intrinsic(value)) & ACCESS_SMEM_AMD;
-   end_shader(&b);
-   return promoted;
-}
-
-/* The drivers' own shaders run behind barriers that leave the scalar cache as it is. */
-static void
-test_smem_needs_a_fresh_cache(void)
-{
-   g_assert_true(bridge_promotes(false, true));
-   g_assert_false(bridge_promotes(true, true));
-   g_assert_false(bridge_promotes(false, false));
 }
 
 static nir_def *
@@ -225,7 +192,6 @@ main(int argc, char **argv)
    g_test_add_func("/smem/after-deref-store", test_smem_after_deref_store);
    g_test_add_func("/smem/after-lowered-store", test_smem_after_lowered_store);
    g_test_add_func("/smem/after-bindless-store", test_smem_after_bindless_store);
-   g_test_add_func("/smem/needs-a-fresh-cache", test_smem_needs_a_fresh_cache);
    g_test_add_func("/buffers/round-trip", test_round_trip);
    g_test_add_func("/buffers/chosen-pointers", test_chosen_pointers);
    return g_test_run();

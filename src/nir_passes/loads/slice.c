@@ -4,8 +4,8 @@
 
 #include "slice.h"
 
-bool
-ml_slice_contains(const struct ml_slice *slice, const nir_instr *instr)
+static bool
+contains(const struct ml_slice *slice, const nir_instr *instr)
 {
    for (unsigned i = 0; i < slice->length; i++) {
       if (slice->instrs[i] == instr)
@@ -19,7 +19,7 @@ ml_slice_add(nir_src *src, void *data)
 {
    struct ml_slice *slice = data;
    nir_instr *instr = nir_def_instr(src->ssa);
-   if (instr->index <= slice->block->end_ip || ml_slice_contains(slice, instr))
+   if (instr->index <= slice->block->end_ip || contains(slice, instr))
       return true;
 
    struct ml_access load;
@@ -38,7 +38,7 @@ has_use_outside(nir_def *def, const struct ml_slice *slice, const nir_instr *loa
 {
    nir_foreach_use_including_if(use, def) {
       const nir_instr *user = nir_src_is_if(use) ? NULL : nir_src_parent_instr(use);
-      if (!user || (user != load && !ml_slice_contains(slice, user)))
+      if (!user || (user != load && !contains(slice, user)))
          return true;
    }
    return false;

@@ -27,9 +27,6 @@ struct ml_slice {
 bool
 ml_slice_add(nir_src *src, void *slice);
 
-bool
-ml_slice_contains(const struct ml_slice *slice, const nir_instr *instr);
-
 /* The registers of those values that more than the slice and the load use. */
 struct ml_registers
 ml_slice_registers(const struct ml_slice *slice, const nir_instr *load);
